@@ -1,0 +1,38 @@
+"""Child processes that run one of the engine's modules and end when their parent does."""
+
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any
+
+BLAS_THREADS = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+
+
+def start_child(module: str, *arguments: str, **options: Any) -> "subprocess.Popen[bytes]":
+    """Runs `engine.<module>` with a pipe as standard input, which closes if this process dies.
+
+    Not `multiprocessing`: that runs the user's main script again in the child.
+    """
+    environment = os.environ | dict.fromkeys(BLAS_THREADS, "1")
+    environment["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, sys.path))
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", f"{__package__}.{module}", *arguments],
+        stdin=subprocess.PIPE,
+        bufsize=0,
+        env=environment,
+        start_new_session=True,  # Ctrl-C is for the parent to handle
+        **options,
+    )
+
+
+def when_parent_ends(action: Callable[[], object] = lambda: os._exit(1)) -> None:
+    """In a child: calls `action`, from a thread, once standard input closes."""
+
+    def watch() -> None:
+        while os.read(0, 1024):
+            pass
+        action()
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,1 @@
+"""The command line: `glassnet`, or `python -m engine` in a checkout."""

@@ -1,0 +1,65 @@
+"""The table of commands, and the one place where errors become a line of text."""
+
+import os
+import subprocess
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..errors import describe
+
+COMMANDS = {
+    "train": "training:train",
+    "resume": "training:resume",
+    "runs": "training:runs",
+    "predict": "predict:predict",
+    "check": "check:check",
+    "sweep": "sweep:sweep",
+    "export": "exchange:export",
+    "import": "exchange:import_run",
+    "data": "data:group",
+}
+"""Each command's module and function, or Typer group. Only the one in use is imported."""
+DASHBOARD = Path(__file__).parents[2] / "dashboard.py"
+
+
+def dashboard(
+    context: typer.Context,
+    port: Annotated[int | None, typer.Option(help="The dashboard's port.")] = None,
+) -> None:
+    """Train neural networks and see inside them. With no command, opens the dashboard."""
+    if context.invoked_subcommand:
+        return
+    command = [sys.executable, "-P", "-m", "streamlit", "run", str(DASHBOARD)]
+    command += [f"--server.port={port}"] if port else []
+    if os.name == "nt":  # Windows cannot replace a process
+        raise typer.Exit(subprocess.call(command))
+    os.execv(sys.executable, command)
+
+
+def build(arguments: list[str]) -> typer.Typer:
+    app = typer.Typer(add_completion=False, rich_markup_mode=None)
+    app.callback(invoke_without_command=True)(dashboard)
+    for name in [name for name in arguments[:1] if name in COMMANDS] or COMMANDS:
+        module, _, attribute = COMMANDS[name].partition(":")
+        command = getattr(import_module(f".{module}", __package__), attribute)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
+
+
+def main() -> None:
+    try:
+        command = typer.main.get_command(build(sys.argv[1:]))
+        sys.exit(command.main(prog_name="glassnet", standalone_mode=False))
+    except (KeyboardInterrupt, typer.Abort):
+        sys.exit(130)
+    except Exception as error:
+        usage = getattr(error, "format_message", None)
+        print(" ".join(usage().split()) if usage else describe(error), file=sys.stderr)
+        sys.exit(2 if usage else 1)

@@ -1,0 +1,60 @@
+"""What commands print: tables for people, or one JSON object a line."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import Annotated, Any
+
+import typer
+
+from ..runs.progress import State
+from ..runs.run import Run
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
+RunName = Annotated[str, typer.Argument(metavar="RUN", help="A run's id or name.")]
+
+
+def print_json(value: dict[str, Any]) -> None:
+    print(json.dumps(value), flush=True)
+
+
+def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    table = Table(*(Column(title, overflow="fold") for title in columns), box=None)
+    for row in rows:
+        table.add_row(*map(str, row))
+    console = Console(markup=False, emoji=False, highlight=False)
+    console.width = console.width if console.is_terminal else 1000
+    console.print(table)
+
+
+def percent(share: float | None) -> str:
+    return "-" if share is None else f"{share:.2%}"
+
+
+def run_fields(run: Run, state: State | None = None) -> dict[str, Any]:
+    state, config = state or run.state(), run.config
+    shown = ("status", "epoch", "val_accuracy", "test_accuracy", "train_seconds")
+    also = ("images_per_second", "weights_digest", "best_epoch", "message")
+    about = {"run": run.id, "name": run.name, "preset": config.preset, "dataset": config.dataset}
+    return about | {name: getattr(state, name) for name in (*shown, *also)}
+
+
+def print_runs(runs: Sequence[dict[str, Any]], as_json: bool) -> None:
+    """Takes `run_fields`."""
+    if as_json:
+        for fields in runs:
+            print_json(fields)
+        return
+    print_table(
+        ("Run", "Name", "Status", "Epoch", "Validation", "Test", "Seconds", "Images/s"),
+        (
+            (
+                *(run["run"], run["name"], run["status"], run["epoch"]),
+                *(percent(run["val_accuracy"]), percent(run["test_accuracy"])),
+                *(f"{run['train_seconds']:.1f}", f"{run['images_per_second'] or 0:,.0f}"),
+            )
+            for run in runs
+        ),
+    )

@@ -1,0 +1,117 @@
+"""train, resume and runs."""
+
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..data.builtin import needs_download
+from ..data.catalog import load_dataset
+from ..errors import GlassnetError
+from ..runs import control, worker
+from ..runs.config import RunConfig
+from ..runs.presets import DEFAULT_PRESET, PRESETS, preset, read_config
+from ..runs.progress import State
+from ..runs.run import Run
+from ..runs.store import create_run, find_run, survey_runs
+from .output import AsJson, RunName, percent, print_runs, run_fields
+
+Preset = Annotated[str | None, typer.Option("--preset", help=f"One of {', '.join(PRESETS)}.")]
+ConfigFile = Annotated[Path | None, typer.Option("--config", help="A JSON file of settings.")]
+DatasetName = Annotated[str | None, typer.Option("--dataset", help="See `data list`.")]
+
+
+def chosen_config(name: str | None, file: Path | None = None, **options: object) -> RunConfig:
+    """The preset, then the file, then the options that were given. Fetches the dataset too."""
+    config = read_config(file, name) if file else preset(name or DEFAULT_PRESET)
+    config = config.replace(**{key: value for key, value in options.items() if value is not None})
+    if needs_download(config.dataset):
+        with progress_bar() as show:
+            load_dataset(config.dataset, lambda done: show("Downloading Fashion-MNIST", done))
+    return config
+
+
+def train(
+    preset: Preset = None,
+    config: ConfigFile = None,
+    dataset: DatasetName = None,
+    epochs: Annotated[int | None, typer.Option(help="Passes through the training images.")] = None,
+    seed: Annotated[int | None, typer.Option(help="The same seed gives the same weights.")] = None,
+    name: Annotated[str | None, typer.Option(help="What to call the run.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Train a new run. Ctrl-C pauses it."""
+    settings = chosen_config(preset, config, dataset=dataset, epochs=epochs, seed=seed)
+    _train_here(create_run(settings, name), as_json)
+
+
+def resume(
+    run: RunName,
+    epochs: Annotated[int | None, typer.Option(help="Add this many epochs.")] = None,
+    learning_rate: Annotated[float | None, typer.Option(help="Go on at this rate.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Carry on from a run's last checkpoint."""
+    found = find_run(run)
+    if found.state().active:
+        raise GlassnetError(f'"{found.name}" is already training.')
+    found.config.replace(epochs=1 if epochs is None else epochs)
+    if learning_rate is not None:
+        control.set_learning_rate(found, learning_rate)
+    if epochs is not None:
+        control.add_epochs(found, epochs)
+    _train_here(found, as_json)
+
+
+def runs(as_json: AsJson = False) -> None:
+    """List the stored runs, newest first."""
+    good, bad = survey_runs()
+    if good or as_json:
+        print_runs([run_fields(run) for run in good], as_json)
+    else:
+        print("There are no runs yet. `glassnet train` makes one.")
+    for reason in bad.values():
+        print(reason, file=sys.stderr)
+
+
+def _train_here(run: Run, as_json: bool) -> None:
+    def on_interrupt(*_: object) -> None:
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a second one ends it at once
+        control.pause(run)
+
+    signal.signal(signal.SIGINT, on_interrupt)
+    with progress_bar() as show:
+
+        def watch(state: State) -> None:
+            total = run.config.total_epochs
+            text = f"Epoch {state.epoch}/{total}, validation {percent(state.val_accuracy)}"
+            waiting = state.status == "queued"
+            show("Queued" if waiting else text, state.step / state.steps_per_epoch / total)
+
+        state = worker.train(run, watch=watch)
+    print_runs([run_fields(run, state)], as_json)
+    if state.status in ("diverged", "failed", "interrupted"):
+        raise GlassnetError(state.message)
+    if state.status == "paused":
+        print(f"Paused. `glassnet resume {run.id}` carries on.", file=sys.stderr)
+        raise typer.Exit(130)
+    if not as_json:
+        print(f"{state.message} It predicts with {run.weights_in_use()}.".strip())
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, float], None]]:
+    """Gives `show(text, share done)`, which draws on standard error if that is a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda text, done: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, refresh_per_second=4) as bar:
+        task = bar.add_task("Starting", total=1)
+        yield lambda text, done: bar.update(task, description=text, completed=done)

@@ -1,0 +1,1 @@
+"""Datasets, importers, augmentation and the preparation of pictures."""

@@ -1,0 +1,1 @@
+"""The data that ships with Glassnet. NOTICE gives its credits and licences."""

@@ -1,0 +1,131 @@
+"""A dataset in memory, and as a folder."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from ..errors import GlassnetError
+from ..files import Versioned, atomic_folder, read_json, write_json
+from ..nn.layer import Array
+
+TRAIN, VALIDATION, TEST = 0, 1, 2
+SPLIT_SEED = 101
+ENOUGH_TO_CHOOSE = 50
+"""With fewer validation images than this, the best epoch and the calibration would be luck."""
+Preparation = Literal["handwriting", "object", "none"]
+
+
+class DatasetInfo(Versioned, frozen=True):
+    """All about a dataset but its pictures. Runs keep a copy, and need no more to predict."""
+
+    name: str
+    classes: tuple[str, ...] = Field(min_length=2)
+    shape: tuple[PositiveInt, PositiveInt, Literal[1, 3]]
+    sizes: tuple[int, int, int]
+    """How many images are for training, validation and test."""
+    digest: str
+    mean: tuple[float, ...]
+    deviation: tuple[PositiveFloat, ...]
+    """With `mean`: for each channel, in 0..255, from the training part alone."""
+    preparation: Preparation = "none"
+    digits: bool = False
+    """Whether this is MNIST, the only dataset that the digit-only aids suit."""
+    source: str = ""
+    licence: str = ""
+
+    @property
+    def can_choose(self) -> bool:
+        return self.sizes[VALIDATION] >= ENOUGH_TO_CHOOSE
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """`train`, `validation` and `test` are row numbers: `dataset.images[dataset.test]`."""
+
+    info: DatasetInfo
+    images: Array
+    """(n, height, width, channels) bytes."""
+    labels: Array
+    """(n,) positions in `info.classes`."""
+    parts: Array
+    """(n,) TRAIN, VALIDATION or TEST."""
+
+    @cached_property
+    def train(self) -> Array:
+        return np.flatnonzero(self.parts == TRAIN)
+
+    @cached_property
+    def validation(self) -> Array:
+        """In a fixed random order, so that the first few hundred are a fair sample."""
+        rows = np.flatnonzero(self.parts == VALIDATION)
+        return np.random.default_rng(SPLIT_SEED).permutation(rows)
+
+    @cached_property
+    def test(self) -> Array:
+        return np.flatnonzero(self.parts == TEST)
+
+
+def make_dataset(
+    name: str, images: Array, labels: Array, parts: Array, classes: Sequence[str], **about: Any
+) -> Dataset:
+    """Works out the digest and the statistics. `about` sets other fields of DatasetInfo."""
+    labels, parts = labels.astype("<i4"), parts.astype(np.uint8)
+    digest = hashlib.sha256(json.dumps([images.shape, list(classes)]).encode())
+    digest.update(labels.data)
+    sums, squares = np.zeros((2, images.shape[3]))
+    chunk = max(1, 500_000 // images[0].size)
+    for start in range(0, len(images), chunk):
+        some = np.ascontiguousarray(images[start : start + chunk])
+        digest.update(some.data)
+        pixels = some[parts[start : start + chunk] == TRAIN].reshape(-1, images.shape[3])
+        channels = pixels.T.astype(np.float64, order="C")
+        sums += channels.sum(axis=1)
+        squares += np.einsum("cp,cp->c", channels, channels)
+    sizes = np.bincount(parts, minlength=3).tolist()
+    count = max(sizes[TRAIN], 1) * images.shape[1] * images.shape[2]
+    mean = sums / count
+    info = DatasetInfo(
+        name=name,
+        classes=tuple(classes),
+        shape=images.shape[1:],
+        sizes=tuple(sizes),
+        digest=digest.hexdigest()[:32],
+        mean=tuple(mean.tolist()),
+        deviation=tuple(np.sqrt(np.maximum(squares / count - mean**2, 1)).tolist()),
+        **about,
+    )
+    return Dataset(info, images, labels, parts)
+
+
+def write_dataset(dataset: Dataset, folder: Path) -> None:
+    with atomic_folder(folder) as scratch:
+        for name in ("images", "labels", "parts"):
+            np.save(scratch / f"{name}.npy", getattr(dataset, name), allow_pickle=False)
+        write_json(scratch / "dataset.json", dataset.info)
+
+
+def read_info(folder: Path) -> DatasetInfo:
+    return read_json(folder / "dataset.json", DatasetInfo, f"The dataset in {folder}")
+
+
+def read_dataset(folder: Path) -> Dataset:
+    """The images are mapped, not loaded, so opening costs the same at any size."""
+    info = read_info(folder)
+    try:
+        images = np.asarray(np.load(folder / "images.npy", mmap_mode="r"))
+        labels, parts = np.load(folder / "labels.npy"), np.load(folder / "parts.npy")
+        whole = images.shape == (sum(info.sizes), *info.shape)
+    except (OSError, ValueError, EOFError):
+        whole = False
+    if not whole or not len(images) == len(labels) == len(parts):
+        raise GlassnetError(
+            f"The dataset in {folder} is damaged: an array is missing or cut short."
+        )
+    return Dataset(info, images, labels, parts)

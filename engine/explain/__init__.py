@@ -1,0 +1,1 @@
+"""Understanding a trained network: evaluation, saliency, embeddings and diagnosis."""

@@ -1,0 +1,68 @@
+"""Batch normalisation: the one layer in which a batch's images affect one another."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .layer import Array, Backward, Context, Layer, Parameter, Shape
+from .layout import channel_sum, per_channel
+
+EPSILON = 1e-3
+MOMENTUM = 0.9  # Keras's 0.99 needs hundreds of steps to settle, and runs here can be shorter
+
+
+@dataclass(frozen=True)
+class BatchNorm(Layer):
+    """Gives each channel or unit mean 0 and variance 1, then a learned scale and shift.
+
+    y = γ ∘ x̂ + β       x̂ = (x − μ)/σ       σ = √(variance + ε)
+    dβ = Σ dy           dγ = Σ dy ∘ x̂
+    dx = γ/σ ∘ (dy − dβ/m − x̂ ∘ dγ/m)       m: how many numbers each mean is taken over
+
+    Training takes μ and σ from the whole batch. Prediction uses their running averages, which
+    do not depend on x, so there dx = γ/σ ∘ dy.
+    """
+
+    kind = "batchnorm"
+
+    def parameters(self, shape: Shape) -> dict[str, Parameter]:
+        channels = shape[-1:]
+        return {
+            "gamma": Parameter(channels, "bias", start=1.0),
+            "beta": Parameter(channels, "bias"),
+            "mean": Parameter(channels, "statistic"),
+            "variance": Parameter(channels, "statistic", start=1.0),
+        }
+
+    def forward(self, x: Array, context: Context) -> tuple[Array, Backward]:
+        own, mode = context.parameters, context.mode
+        x = np.ascontiguousarray(x)
+        if mode.training:
+            sums = mode.total(np.append(channel_sum(x), x.dtype.type(x.size // x.shape[1])))
+            m = sums[-1]
+            mean = sums[:-1] / m
+            centred = x - per_channel(mean, x)
+            variance = mode.total(channel_sum(centred, centred)) / m
+            if mode.keeps_statistics:
+                own["mean"] += (1 - MOMENTUM) * (mean - own["mean"])
+                own["variance"] += (1 - MOMENTUM) * (variance - own["variance"])
+        else:
+            centred, variance = x - per_channel(own["mean"], x), own["variance"]
+        sigma = np.sqrt(variance + EPSILON)
+        scale = per_channel(own["gamma"] / sigma, x)
+        y = centred * scale
+        y += per_channel(own["beta"], x)
+
+        def backward(dy: Array) -> Array:
+            d_beta, d_gamma = channel_sum(dy), channel_sum(dy, centred) / sigma
+            context.gradients["beta"][:], context.gradients["gamma"][:] = d_beta, d_gamma
+            if not mode.training:
+                return np.asarray(dy * scale)
+            d_beta, d_gamma = mode.total(np.concatenate([d_beta, d_gamma])).reshape(2, -1)
+            dx: Array = centred * per_channel(-d_gamma / (m * sigma), x)
+            dx += dy
+            dx -= per_channel(d_beta / m, x)
+            dx *= scale
+            return dx
+
+        return y, backward

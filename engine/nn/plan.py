@@ -1,0 +1,82 @@
+"""How the work of training is cut up. It depends on the network and the batch size alone, never
+on the machine, because the order of additions decides the last bits of every weight.
+
+A batch is cut into lanes, which can run on different cores and have a gradient each. A lane goes
+through the network in slices that fit a core's cache. A round is the steps that run between two
+looks at the outside world, a fraction of a second.
+"""
+
+from dataclasses import dataclass
+from math import ceil, prod
+
+from .batchnorm import BatchNorm
+from .convolution import Conv
+from .network import Network
+
+MOST_LANES = 32
+SLICE_NUMBERS = 700_000
+"""The largest activation of a slice; larger ones fall out of the cache."""
+CALL_COST = 1_500_000
+"""Calling one layer forward and back takes about as long as this many multiplications."""
+ROUND_COST = 12e9
+
+
+@dataclass(frozen=True)
+class Plan:
+    lanes: int
+    slice_size: int
+    round_steps: int
+    coupled: bool
+    """Whether lanes need each other's sums in mid-pass, as batch normalisation does."""
+
+
+def image_cost(network: Network) -> int:
+    """Roughly the work of training on one image, counted in multiplications."""
+    cost = 0
+    for own, shape in zip(network.parameters, network.shapes[1:], strict=True):
+        cost += 20 * prod(shape)
+        if "W" in own:
+            cost += 3 * prod(own["W"].shape) * prod(shape[:-1])
+    return cost
+
+
+def slice_size(network: Network) -> int:
+    """How many images go through the network at once."""
+    if not any(isinstance(layer, Conv) for layer in network.layers):
+        return max(16, 1_000_000 // max(map(prod, network.shapes)))  # BLAS minds the cache itself
+    fitting = SLICE_NUMBERS // max(map(prod, network.shapes))
+    return max(8, min(64, fitting // 16 * 16))
+
+
+def plan_training(network: Network, batch_size: int) -> Plan:
+    coupled = any(isinstance(layer, BatchNorm) for layer in network.layers)
+    work = batch_size * image_cost(network)
+    lane_overhead = CALL_COST * len(network.layers) + 40 * network.trainable
+    # Nearly every machine has a second core. More lanes must each be worth their overhead.
+    lanes = 2 if batch_size > 1 and work + 100 * network.trainable > lane_overhead else 1
+    while 2 * lanes <= min(MOST_LANES, batch_size // 8) and work >= 20 * lanes * lane_overhead:
+        lanes *= 2
+    return Plan(
+        lanes=lanes,
+        slice_size=batch_size if coupled else slice_size(network),
+        round_steps=max(1, min(
+            ceil(ROUND_COST / (work + lanes * lane_overhead + 100 * network.trainable)),
+            8_000_000 // (batch_size * (prod(network.shapes[0]) + 4 * network.classes)),
+        )),
+        coupled=coupled,
+    )  # fmt: skip
+
+
+def training_bytes(network: Network, batch_size: int, cores: int) -> int:
+    """An estimate of the memory that training needs, apart from the dataset."""
+    plan = plan_training(network, batch_size)
+    numbers = 0
+    for layer, before, after in zip(
+        network.layers, network.shapes, network.shapes[1:], strict=False
+    ):
+        numbers += 2 * prod(after)
+        if isinstance(layer, Conv):  # the shifted rows, and dP
+            numbers += (2 + layer.kernel) * layer.kernel * before[2] * prod(after[:2])
+    at_once = min(batch_size, plan.slice_size * min(cores, plan.lanes))
+    pixels = batch_size * plan.round_steps * prod(network.shapes[0])
+    return 4 * ((2 * plan.lanes + 7) * network.size + at_once * numbers) + pixels

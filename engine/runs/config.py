@@ -1,0 +1,158 @@
+"""RunConfig: every setting of a run, frozen and checked once.
+
+A field's title, description and limits are also those of its control in the sidebar.
+"""
+
+from collections.abc import Collection
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    Field,
+    NonNegativeInt,
+    ValidationError,
+    field_validator,
+)
+
+from ..data.augment import Augmentation
+from ..errors import GlassnetError
+from ..nn.initialisation import INITIALISATIONS
+from ..nn.layer import Shape
+from ..nn.network import LayerError, Network
+from ..nn.notation import format_layers, parse_layers
+from ..nn.optimizers import OPTIMIZERS
+from ..nn.schedules import SCHEDULES
+
+MOST_LAYERS = 100
+Rate = Annotated[float, Field(gt=0, le=1000)]
+Epochs = Annotated[int, Field(ge=1, le=100_000)]
+
+
+def _one_of(table: Collection[str]) -> AfterValidator:
+    def check(name: str) -> str:
+        if name.lower() not in table:
+            raise ValueError(f"should be one of {', '.join(table)}")
+        return name.lower()
+
+    return AfterValidator(check)
+
+
+def _setting(default: Any, title: str, description: str, **limits: Any) -> Any:
+    return Field(default, title=title, description=description, **limits)
+
+
+class RunConfig(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
+    preset: str = _setting("", "Preset", "A recipe to start from. Every value can be changed.")
+    dataset: str = _setting("mnist", "Dataset", "The pictures to learn from.")
+    layers: str = _setting("", "Layers", "The hidden layers; a dense output layer follows them.")
+    learning_rate: Rate = _setting(
+        0.001, "Learning rate", "The size α of each step. Too small crawls; too large blows up."
+    )
+    batch_size: int = _setting(
+        128, "Batch size", "How many images each step learns from.", ge=1, le=1_000_000
+    )
+    epochs: Epochs = _setting(10, "Epochs", "How many times to go through the training images.")
+    l2: float = _setting(
+        0.0, "L2 regularisation", "Adds λ·ΣW² to the loss, which keeps weights small.", ge=0, le=100
+    )
+    optimizer: Annotated[str, _one_of(OPTIMIZERS)] = _setting(
+        "adam", "Optimizer", "How a gradient becomes a step. sgd is plain gradient descent."
+    )
+    schedule: Annotated[str, _one_of(SCHEDULES)] = _setting(
+        "constant", "Schedule", "How the learning rate changes during the run."
+    )
+    beta1: float = _setting(
+        0.9, "Momentum β1", "How much of its direction a step keeps.", ge=0, le=0.999
+    )
+    beta2: float = _setting(
+        0.999, "Averaging β2", "How slowly the size of gradients is forgotten.", ge=0, le=0.9999
+    )
+    weight_decay: float = _setting(
+        0.0, "Weight decay", "adamw shrinks weights by α times this at every step.", ge=0, le=10
+    )
+    label_smoothing: float = _setting(
+        0.0, "Label smoothing", "The share of each label spread over all classes.", ge=0, le=0.9
+    )
+    initialisation: Annotated[str, _one_of(INITIALISATIONS)] = _setting(
+        "he", "Initialisation", "he suits ReLU, glorot suits sigmoid and tanh; normal is N(0, 1)."
+    )
+    inputs: Literal["unit", "z-score"] = _setting(
+        "unit", "Inputs", "unit scales pixels to 0..1; z-score to mean 0 and deviation 1."
+    )
+    patience: int = _setting(
+        0, "Early stopping", "Stop after this many epochs without a new best. 0 is off.",
+        ge=0, le=100_000,
+    )  # fmt: skip
+    train_images: int = _setting(
+        0, "Training images", "Use only this many, to see overfitting. 0 uses all.", ge=0, le=10**9
+    )
+    seed: int = _setting(
+        0, "Seed", "The same settings and seed give the same weights.", ge=0, le=2**32 - 1
+    )
+    shift: float = _setting(0.0, "Shift", "Moves pictures by up to this many pixels.", ge=0, le=8)
+    rotate: float = _setting(
+        0.0, "Rotate", "Turns and slants pictures by up to this many degrees.", ge=0, le=180
+    )
+    scale: float = _setting(0.0, "Scale", "Stretches pictures by up to this share.", ge=0, le=0.5)
+    elastic: float = _setting(
+        0.0, "Elastic", "Bends pictures smoothly, by about this many pixels.", ge=0, le=3
+    )
+    flip: bool = _setting(False, "Flip", "Mirrors half of the pictures. For objects, not writing.")
+    pen_styles: int = _setting(
+        0, "Generated pen digits",
+        "Adds this many computer-drawn pictures to MNIST's training images: styles that it lacks "
+        "(crossed 7s, flagged 1s) and scribbles that are no digit. Other datasets ignore it.",
+        ge=0, le=200_000,
+    )  # fmt: skip
+    start_from: str = _setting(
+        "", "Start from", "A trained run whose hidden layers this one starts with."
+    )
+    keep: Literal["best", "last"] = _setting(
+        "best", "Keep", "Predict with the epoch that was best on validation, or with the last."
+    )
+    rate_changes: tuple[tuple[NonNegativeInt, Rate], ...] = ()
+    """(step, learning rate) for each change made in mid-run."""
+    cycles: tuple[tuple[NonNegativeInt, Epochs], ...] = ()
+    """(epochs done, epochs added) for each extension. Each runs through the schedule afresh."""
+
+    @field_validator("layers")
+    @classmethod
+    def _tidy(cls, text: str) -> str:
+        if text.count(",") >= MOST_LAYERS:
+            raise ValueError(f"there can be at most {MOST_LAYERS}")
+        return format_layers(parse_layers(text))
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with other settings. A bad one raises GlassnetError."""
+        try:
+            return self.model_validate(self.model_dump() | changes)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            name, reason = fault["loc"][0], fault["msg"].removeprefix("Value error, ")
+            if fault["type"] == "extra_forbidden":
+                raise GlassnetError(f'There is no setting "{name}".') from None
+            given = "" if name == "layers" else f", not {str(fault['input'])[:40]}"
+            raise GlassnetError(f"{name}: {reason.removeprefix('Input ')}{given}.") from None
+
+    def network(self, shape: Shape, classes: int) -> Network:
+        try:
+            return Network(parse_layers(self.layers), shape, classes)
+        except LayerError as error:
+            raise GlassnetError(str(error)) from None
+
+    @property
+    def augmentation(self) -> Augmentation:
+        return Augmentation(self.shift, self.rotate, self.scale, self.elastic, self.flip)
+
+    @property
+    def total_epochs(self) -> int:
+        return sum(self.cycles[-1]) if self.cycles else self.epochs
+
+    def cycle(self, epochs_done: int) -> tuple[int, int]:
+        """Where the schedule's current cycle began, and its length, in epochs."""
+        return [(0, self.epochs), *(c for c in self.cycles if c[0] <= epochs_done)][-1]
+
+    def rate_at(self, step: int) -> float:
+        """The learning rate that the schedule multiplies."""
+        return [self.learning_rate, *(rate for at, rate in self.rate_changes if at <= step)][-1]

@@ -1,0 +1,50 @@
+"""The images that a run trains on, in each epoch's order."""
+
+import numpy as np
+
+from ..data.dataset import SPLIT_SEED, Dataset
+from ..nn.layer import Array
+from .config import RunConfig
+
+Examples = tuple[Array, Array]
+"""Images and their labels."""
+
+
+class Feed:
+    """The dataset's training part, with generated digits and any `extra` examples mixed in."""
+
+    def __init__(self, config: RunConfig, dataset: Dataset, extra: Examples | None = None) -> None:
+        self.dataset, self.seed = dataset, config.seed
+        rows = dataset.train
+        if config.train_images:
+            rows = np.random.default_rng(SPLIT_SEED).permutation(rows)[: config.train_images]
+        additions = [extra] if extra else []
+        if config.pen_styles and dataset.info.digits:
+            from ..data.pen import generated_digits
+
+            additions.append(generated_digits(config.pen_styles))
+        nothing = (dataset.images[:0], dataset.labels[:0])
+        self.added_images, self.added_labels = map(
+            np.concatenate, zip(nothing, *additions, strict=True)
+        )
+        self.rows = np.concatenate([rows, np.arange(-len(self.added_labels), 0)])
+        """Rows of the dataset; negative ones count back from the end of the additions."""
+        self._epoch, self._order = -1, self.rows
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def load(self, epoch: int, start: int, stop: int, images: Array, labels: Array) -> int:
+        """Copies that stretch of the epoch into `images` and `labels`; returns its length."""
+        if epoch != self._epoch:
+            self._epoch = epoch
+            self._order = np.random.default_rng([self.seed, 2, epoch]).permutation(self.rows)
+        rows = self._order[start:stop]
+        self.dataset.images.take(rows, axis=0, out=images[: len(rows)], mode="clip")
+        self.dataset.labels.take(rows, out=labels[: len(rows)], mode="clip")
+        added = np.flatnonzero(rows < 0)
+        images[added], labels[added] = (
+            self.added_images[rows[added]],
+            self.added_labels[rows[added]],
+        )
+        return len(rows)

@@ -1,0 +1,80 @@
+"""A trained network with all that it needs to classify images."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..data.dataset import DatasetInfo
+from ..errors import GlassnetError
+from ..machine import one_blas_thread, reuse_freed_memory, usable_cores
+from ..nn.layer import Array
+from ..nn.layout import Scaling
+from ..nn.loss import softmax
+from ..nn.network import Forward, Network
+from ..nn.plan import slice_size
+from .config import RunConfig
+
+
+def input_scaling(config: RunConfig, info: DatasetInfo) -> Scaling:
+    return Scaling(info.mean, info.deviation) if config.inputs == "z-score" else Scaling()
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Safe to share between threads."""
+
+    config: RunConfig
+    info: DatasetInfo
+    weights: Array
+    temperature: float = 1.0
+    """Logits are divided by this before softmax; it is fitted on validation data."""
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.info.classes
+
+    @cached_property
+    def network(self) -> Network:
+        return self.config.network(self.info.shape, len(self.classes))
+
+    @cached_property
+    def scaling(self) -> Scaling:
+        return input_scaling(self.config, self.info)
+
+    @cached_property
+    def slice_size(self) -> int:
+        return slice_size(self.network)
+
+    @cached_property
+    def _forward(self) -> Forward:
+        return self.network.bind(self.network.contexts(self.weights))
+
+    def logits(self, images: ArrayLike) -> Array:
+        """(n, classes), for pixels in 0..255 shaped (n, height, width[, channels])."""
+        batch, size = self._as_batch(images), self.slice_size
+        if 0 < len(batch) <= size:
+            return self._forward(self.scaling(batch))[0]
+        logits = np.empty((len(batch), len(self.classes)), np.float32)
+
+        def fill(start: int) -> None:
+            logits[start : start + size] = self.logits(batch[start : start + size])
+
+        reuse_freed_memory()
+        with one_blas_thread(), ThreadPoolExecutor(usable_cores()) as threads:
+            list(threads.map(fill, range(0, len(batch), size)))
+        return logits
+
+    def probabilities(self, images: ArrayLike) -> Array:
+        """Calibrated probabilities, (n, classes), for images that are in the dataset's form."""
+        return softmax(self.logits(images) / self.temperature)
+
+    def _as_batch(self, images: ArrayLike) -> Array:
+        given = np.asarray(images)
+        batch = given[..., None] if given.ndim == 3 else given
+        if batch.shape[1:] != self.info.shape:
+            wanted = ", ".join(map(str, self.info.shape))
+            raise GlassnetError(f"Images must be shaped (n, {wanted}), not {given.shape}.")
+        return batch

@@ -1,0 +1,44 @@
+"""Ready-made recipes, one TOML file each, and config files that build on them."""
+
+import json
+import tomllib
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ...errors import GlassnetError
+from ..config import RunConfig
+
+PRESETS = (
+    *("handwriting", "quick-cnn", "lenet", "keras-convnet"),
+    *("fashion-cnn", "mlp", "classic-mlp", "linear"),
+)
+DEFAULT_PRESET = PRESETS[0]
+
+
+def preset(name: str = DEFAULT_PRESET, /, **changes: Any) -> RunConfig:
+    """A preset's settings, with any changes: `preset("lenet", epochs=2)`."""
+    return RunConfig().replace(**{"preset": name, **_recipe(name)["settings"], **changes})
+
+
+def summary(name: str) -> str:
+    return str(_recipe(name)["summary"])
+
+
+def read_config(path: Path, base: str | None = None) -> RunConfig:
+    """A JSON object of settings, over the preset `base` or the one that it names, if any."""
+    try:
+        settings = json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise GlassnetError(f"{path} is not a JSON config file: {error}.") from None
+    if not isinstance(settings, dict):
+        raise GlassnetError(f'{path} should hold settings in braces, like {{"epochs": 3}}.')
+    base = base or settings.get("preset")
+    return (preset(str(base)) if base else RunConfig()).replace(**settings)
+
+
+@cache
+def _recipe(name: str) -> dict[str, Any]:
+    if name not in PRESETS:
+        raise GlassnetError(f'There is no preset "{name}". Choose from {", ".join(PRESETS)}.')
+    return tomllib.loads((Path(__file__).parent / f"{name}.toml").read_text("utf-8"))

@@ -1,0 +1,159 @@
+"""One stored run, as its readers see it. docs/formats.md describes the folder."""
+
+import zipfile
+import zlib
+from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from ..data.catalog import load_dataset
+from ..data.dataset import Dataset, DatasetInfo
+from ..errors import GlassnetError
+from ..files import Versioned, atomic_file, read_json
+from ..nn.layer import Array
+from ..nn.network import Network
+from . import locks
+from .config import RunConfig
+from .model import Model
+from .progress import Point, State
+
+CURVE = np.dtype([(name, "<f8") for name in Point._fields])
+LONGEST_NAME = 200
+
+
+class Record(Versioned, frozen=True):
+    """What a run is."""
+
+    created: datetime
+    config: RunConfig
+    dataset: DatasetInfo
+    group: str = ""
+    """Shared by runs that belong together, such as a sweep's trials."""
+
+
+@dataclass(frozen=True)
+class Run:
+    """Always reads the disk, so it is never out of date. A fault there raises GlassnetError."""
+
+    folder: Path
+
+    @property
+    def id(self) -> str:
+        return self.folder.name
+
+    @property
+    def name(self) -> str:
+        try:
+            return (self.folder / "name.txt").read_text("utf-8", "replace") or self.id
+        except OSError:
+            return self.id
+
+    def rename(self, name: str) -> None:
+        name = tidy_name(name)
+        with atomic_file(self.folder / "name.txt") as file:
+            file.write(name.encode(errors="replace"))
+
+    @property
+    def record(self) -> Record:
+        return read_json(self.folder / "run.json", Record, f"Run {self.id}")
+
+    @property
+    def config(self) -> RunConfig:
+        return self.record.config
+
+    @property
+    def network(self) -> Network:
+        record = self.record
+        return record.config.network(record.dataset.shape, len(record.dataset.classes))
+
+    @property
+    def busy(self) -> bool:
+        """Whether a worker owns this run, or is being started for it."""
+        return locks.is_held(self.id) or locks.is_held(f"{self.id}-launch")
+
+    def state(self) -> State:
+        path, what = self.folder / "state.json", f"Run {self.id}"
+        state = read_json(path, State, what)
+        if state.active and not self.busy:
+            state = read_json(path, State, what)  # it may have ended in good order just now
+            if state.active:
+                return state.model_copy(update={"status": "interrupted", "seconds_left": None})
+        return state
+
+    def curve(self) -> Array:
+        """A record array with the fields of Point: `run.curve()["val_accuracy"]`."""
+        path = self.folder / "curve.bin"
+        data = path.read_bytes() if path.exists() else b""
+        return np.frombuffer(data, CURVE, len(data) // CURVE.itemsize)
+
+    def snapshots(self) -> list[int]:
+        """The steps whose weights are kept."""
+        paths = (self.folder / "weights").glob("*.npz")
+        return sorted(int(path.stem) for path in paths if path.stem.isdecimal())
+
+    def snapshot_path(self, step: int) -> Path:
+        return self.folder / "weights" / f"{step}.npz"
+
+    def snapshot(self, step: int) -> dict[str, Array]:
+        """`weights`, and `updates`: the size of the latest step in each layer's W, or 0."""
+        arrays = self.arrays(self.snapshot_path(step))
+        if arrays.get("weights", np.empty(0)).shape != (self.network.size,):
+            raise GlassnetError(f"Run {self.id} is damaged: its weights do not fit its layers.")
+        return arrays
+
+    def arrays(self, path: Path) -> dict[str, Array]:
+        try:
+            return _read_arrays(path, path.stat().st_mtime_ns)
+        except FileNotFoundError:
+            raise GlassnetError(f"Run {self.id} no longer has {path.name}.") from None
+        except (OSError, ValueError, EOFError, TypeError, zipfile.BadZipFile, zlib.error):
+            raise GlassnetError(f"Run {self.id} is damaged: {path.name} is unreadable.") from None
+
+    def model(self, step: int | None = None) -> Model:
+        """The network that predicts, or the one at any of `snapshots()`."""
+        record, state = self.record, self.state()
+        step = state.model_step if step is None else step
+        if step is None:
+            raise GlassnetError(f'"{self.name}" has no weights yet: its training has not begun.')
+        temperature = state.temperature if step == state.best_step else 1.0
+        return Model(record.config, record.dataset, self.snapshot(step)["weights"], temperature)
+
+    def weights_in_use(self) -> str:
+        """Which weights `model()` has, in words."""
+        state, record = self.state(), self.record
+        if state.best_step is None:
+            return f"step {state.model_step or 0}, before the end of the first epoch"
+        if not record.dataset.can_choose:
+            return f"epoch {state.best_epoch}, the last (too few validation images to choose one)"
+        choice = "the last" if record.config.keep == "last" else "the best on validation"
+        return f"epoch {state.best_epoch}, {choice}"
+
+    def dataset(self) -> Dataset:
+        """The very pictures that this run was trained and scored on."""
+        info = self.record.dataset
+        dataset = load_dataset(info.name)
+        if (dataset.info.digest, dataset.info.sizes) != (info.digest, info.sizes):
+            raise GlassnetError(
+                f'The dataset "{info.name}" has changed since this run was made. The run still '
+                "predicts; train a new one to use the new pictures."
+            )
+        return dataset
+
+
+def tidy_name(name: str) -> str:
+    name = " ".join(name.split())
+    if not 0 < len(name) <= LONGEST_NAME:
+        raise GlassnetError(f"A name needs 1 to {LONGEST_NAME} characters.")
+    return name
+
+
+@lru_cache(4)
+def _read_arrays(path: Path, modified: int) -> dict[str, Array]:
+    with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
+        arrays = dict(stored)
+    for array in arrays.values():
+        array.flags.writeable = False
+    return arrays
