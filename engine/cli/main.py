@@ -43,7 +43,9 @@ def dashboard(
 def build(arguments: list[str]) -> typer.Typer:
     app = typer.Typer(add_completion=False, rich_markup_mode=None)
     app.callback(invoke_without_command=True)(dashboard)
-    for name in [name for name in arguments[:1] if name in COMMANDS] or COMMANDS:
+    first = arguments[0] if arguments else "--port"
+    bare = first.startswith("--port") and len(arguments) <= 2
+    for name in [] if bare else [first] if first in COMMANDS else COMMANDS:
         module, _, attribute = COMMANDS[name].partition(":")
         command = getattr(import_module(f".{module}", __package__), attribute)
         if isinstance(command, typer.Typer):

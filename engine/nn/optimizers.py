@@ -21,7 +21,8 @@ class Optimizer:
     """β1 is how slowly the average gradient forgets, and β2 the average squared gradient."""
 
     moment_count: ClassVar[int] = 0
-    decoupled_decay: ClassVar[bool] = False
+    settings: ClassVar[tuple[str, ...]] = ()
+    """The settings of a run that matter to this rule."""
     beta1: float = 0.9
     beta2: float = 0.999
 
@@ -40,6 +41,7 @@ class Momentum(Optimizer):
     """step = m, where m ← β1·m + α·g"""
 
     moment_count = 1
+    settings = ("beta1",)
 
     def to_step(self, g: Array, moments: Array, alpha: float, t: int) -> None:
         m = moments[0]
@@ -53,6 +55,7 @@ class RMSprop(Optimizer):
     """step = α·g / √(v + ε), where v ← β2·v + (1 − β2)·g²"""
 
     moment_count = 1
+    settings = ("beta2",)
 
     def to_step(self, g: Array, moments: Array, alpha: float, t: int) -> None:
         v = moments[0]
@@ -71,6 +74,7 @@ class Adam(Optimizer):
     """
 
     moment_count = 2
+    settings: ClassVar[tuple[str, ...]] = ("beta1", "beta2")
 
     def to_step(self, g: Array, moments: Array, alpha: float, t: int) -> None:
         M, V = moments[0], moments[1]
@@ -88,7 +92,7 @@ class Adam(Optimizer):
 class AdamW(Adam):
     """Adam, after shrinking the weights directly: W ← W − α·decay·W"""
 
-    decoupled_decay = True
+    settings = ("beta1", "beta2", "weight_decay")
 
 
 OPTIMIZERS: dict[str, type[Optimizer]] = {

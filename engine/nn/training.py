@@ -43,7 +43,7 @@ class UpdateRule:
         W = theta[: max(self.weight_count - start, 0)]
         if self.l2:
             g[: len(W)] += 2 * self.l2 * W
-        if self.weight_decay and self.optimizer.decoupled_decay:
+        if self.weight_decay and "weight_decay" in self.optimizer.settings:
             W *= 1 - alpha * self.weight_decay
         self.optimizer.to_step(g, moments, alpha, t)
         theta[:] = theta - g  # other cores hold θ in cache; overwriting it beats `-=` by far

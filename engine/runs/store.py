@@ -70,11 +70,12 @@ def _copy_hidden_layers(source: Run, layers: list[dict[str, Array]], config: Run
 
 
 def _free_name(stem: str) -> str:
-    taken = {run.name for run in _all_runs()}
+    taken = {run.name for run in all_runs()}
     return next(name for n in range(1, len(taken) + 2) if (name := f"{stem}-{n}") not in taken)
 
 
-def _all_runs() -> list[Run]:
+def all_runs() -> list[Run]:
+    """Newest first, without opening any."""
     folders = sorted((home() / "runs").glob("[!.]*/"), key=lambda path: path.name, reverse=True)
     return [Run(folder) for folder in folders]
 
@@ -82,7 +83,7 @@ def _all_runs() -> list[Run]:
 def survey_runs() -> tuple[list[Run], dict[Run, str]]:
     """The runs that open, newest first, and the reason for each that does not."""
     good, bad = [], {}
-    for run in _all_runs():
+    for run in all_runs():
         try:
             _ = run.record, run.state()
             good.append(run)
@@ -97,7 +98,7 @@ def list_runs() -> list[Run]:
 
 
 def find_run(id_or_name: str) -> Run:
-    runs = _all_runs()
+    runs = all_runs()
     found = [run for run in runs if run.id == id_or_name] or [
         run for run in runs if run.name == " ".join(id_or_name.split())
     ]

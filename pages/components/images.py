@@ -1,0 +1,115 @@
+"""Arrays as HTML with crisp pixels, for `st.html`. st.image would blur and compress them."""
+
+import base64
+import io
+from collections.abc import Sequence
+from html import escape
+
+import numpy as np
+from PIL import Image, ImageColor
+
+from engine.nn.layer import Array, Shape
+
+from .colours import DIVERGING
+
+_STOPS = np.array([ImageColor.getrgb(colour) for colour in DIVERGING])
+_PALETTE = np.stack(
+    [np.interp(np.linspace(0, len(_STOPS) - 1, 255), range(len(_STOPS)), c) for c in _STOPS.T], -1
+).astype(np.uint8)
+
+
+def data_uri(pixels: Array) -> str:
+    """Bytes shaped (height, width) or (height, width, 1, 3 or 4), as a PNG."""
+    file = io.BytesIO()
+    grey = pixels.ndim == 3 and pixels.shape[2] == 1
+    Image.fromarray(pixels[..., 0] if grey else pixels).save(file, "PNG", compress_level=1)
+    return f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
+
+
+def gallery(
+    images: Sequence[Array] | Array,
+    captions: Sequence[str] | None = None,
+    *,
+    size: int = 56,
+    wrong: Sequence[bool] | Array | None = None,
+) -> str:
+    """Pictures `size` pixels high, wrapping. Captions are plain text; wrong ones get a cross."""
+    figures = []
+    for index, image in enumerate(images):
+        text = escape(captions[index]) if captions else ""
+        flagged = wrong is not None and wrong[index]
+        width = min(round(size * image.shape[1] / image.shape[0]), 4 * size)
+        kind = "crisp" if image.shape[0] <= size else ""
+        figures.append(
+            f'<figure class="{"wrong" if flagged else ""}" style="width:{width}px" title="{text}">'
+            f'<img class="{kind}" alt="{text}" src="{data_uri(image)}" style="height:{size}px">'
+            f"<figcaption>{'✕ ' if flagged else ''}{text}</figcaption></figure>"
+        )
+    return f'<div class="gallery">{"".join(figures)}</div>'
+
+
+def diverging(values: Array, limit: float | None = None) -> Array:
+    """Signed values as RGB, with zero in the middle and ±limit at the ends."""
+    limit = limit or float(abs(values).max()) or 1.0
+    return np.asarray(_PALETTE[np.rint(127 + 127 * np.clip(values / limit, -1, 1)).astype(int)])
+
+
+def mosaic(tiles: Array, columns: int) -> Array:
+    """(n, height, width, 3) bytes as one RGBA picture, with clear gaps between the tiles."""
+    n, height, width, _ = tiles.shape
+    rows, gap = -(-n // columns), 1 + height // 40
+    grid = np.zeros((rows * columns, height + gap, width + gap, 4), np.uint8)
+    grid[:n, :height, :width, :3], grid[:n, :height, :width, 3] = tiles, 255
+    whole = grid.reshape(rows, columns, *grid.shape[1:]).swapaxes(1, 2)
+    return whole.reshape(rows * (height + gap), -1, 4)[:-gap, :-gap]
+
+
+def signed_mosaic(
+    tiles: Array, limit: float | None = None, aspect: float = 2
+) -> tuple[Array, float]:
+    """(n, height, width) values as a mosaic about `aspect` times as wide as high, and its limit."""
+    limit = limit or float(np.quantile(abs(tiles), 0.998)) or float(abs(tiles).max()) or 1.0
+    n, height, width = tiles.shape
+    rows = min(n, max(1, round((n * width / height / aspect) ** 0.5)))
+    return mosaic(diverging(tiles, limit), -(-n // rows)), limit
+
+
+def signed_tiles(
+    tiles: Array, alt: str, *, limit: float | None = None, aspect: float = 2, height: int = 260
+) -> str:
+    """`signed_mosaic`, at most `height` pixels high, above its legend."""
+    picture, limit = signed_mosaic(tiles, limit, aspect)
+    scale = f"background:linear-gradient(to right,{','.join(DIVERGING)})"
+    widest = round(height * picture.shape[1] / picture.shape[0])
+    return (
+        f'<div class="tiles" style="max-width:{max(widest, 160)}px"><img class="crisp" '
+        f'alt="{escape(alt)}" src="{data_uri(picture)}" style="max-width:{widest}px">'
+        f'<div class="scale" style="{scale}"></div><div class="ticks"><span>−{limit:.2g}</span>'
+        f"<span>0</span><span>+{limit:.2g}</span></div></div>"
+    )
+
+
+def weight_tiles(W: Array, picture: Shape | None, most: int = 64) -> Array:
+    """A layer's W as up to `most` tiles, (n, height, width), with channels side by side.
+
+    A convolution gives its kernels. A dense layer gives each unit's weights laid out like the
+    `picture` that was flattened for it, or else, with none, the whole matrix as one tile.
+    """
+    if W.ndim == 2 and picture is None:
+        return W[None, :256, :256]
+    if W.ndim == 2 and picture is not None:
+        W = W.reshape(*picture, -1)
+    channels = min(W.shape[2], 8)
+    return W[:, :, :channels, :most].transpose(3, 2, 0, 1).reshape(-1, *W.shape[:2])[: 3 * most]
+
+
+def bars(shares: dict[str, float], most: int = 12) -> str:
+    """Probabilities as bars: all in order if there are few, else the largest."""
+    shown = list(shares) if len(shares) <= most else sorted(shares, key=lambda c: -shares[c])[:most]
+    top = max(shown, key=shares.__getitem__)
+    rows = (
+        f'<div class="{"top" if name == top else ""}"><span title="{escape(name)}">{escape(name)}'
+        f'</span><i><b style="width:{shares[name]:.1%}"></b></i><span>{shares[name]:.1%}</span></div>'
+        for name in shown
+    )
+    return f'<div class="bars">{"".join(rows)}</div>'

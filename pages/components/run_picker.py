@@ -1,0 +1,79 @@
+"""The heading of a page, with the choice of run that all pages share."""
+
+import streamlit as st
+
+from engine.runs import control
+from engine.runs.config import RunConfig
+from engine.runs.presets import preset
+from engine.runs.run import Run
+from engine.runs.store import all_runs, create_run
+
+from . import address, navigation
+from .faults import fragment
+
+
+def heading(title: str) -> Run | None:
+    """Draws the title and the list of runs. Without a choice, the newest run is chosen."""
+    runs = {run.id: run for run in all_runs()}
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.title(title, anchor=False, width="stretch")
+        if not runs:
+            return None
+        if address.chosen_run_id() not in runs:
+            address.choose_run_id(next(iter(runs)))
+        st.session_state["run-picker"] = address.chosen_run_id()
+        st.selectbox(
+            "Run",
+            labels := run_labels(list(runs.values())),
+            format_func=labels.__getitem__,
+            key="run-picker",
+            on_change=lambda: address.choose_run_id(st.session_state["run-picker"]),
+            label_visibility="collapsed",
+            width=280,
+        )
+    return runs[address.chosen_run_id()]
+
+
+def run_labels(runs: list[Run]) -> dict[str, str]:
+    """Each id's name, with the id added where a name is used twice."""
+    labels: dict[str, str] = {}
+    taken = set()
+    for run in runs:
+        name = run.name
+        labels[run.id] = f"{name} ({run.id})" if name in taken else name
+        taken.add(name)
+    return labels
+
+
+def heading_with_weights(title: str) -> Run | None:
+    """`heading`, for pages that need weights. Where there are none, it says what to do."""
+    run = heading(title)
+    if run is None:
+        st.info("There is no trained network yet. The default one takes about 20 seconds.")
+        if st.button("Train the default network", type="primary", icon=":material/play_arrow:"):
+            begin(preset())
+            st.rerun()
+    elif run.state().model_step is not None:
+        return run
+    elif run.state().active:
+        fragment(_wait_for_weights, every=0.3)(run)
+    else:
+        st.info("This run has no weights, because its training never began.")
+        if st.button("Go to Train", type="primary"):
+            navigation.go("train")
+    return None
+
+
+def begin(config: RunConfig, name: str | None = None, *, one_epoch: bool = False) -> Run:
+    """Makes a run, starts it, and chooses it."""
+    run = create_run(config, name)
+    address.choose_run_id(run.id)
+    control.start(run, one_epoch=one_epoch)
+    return run
+
+
+def _wait_for_weights(run: Run) -> None:
+    state = run.state()
+    if state.model_step is not None or not state.active:
+        st.rerun()
+    st.info("This run is about to start training.", icon="spinner")
