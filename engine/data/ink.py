@@ -1,13 +1,165 @@
-"""Finding the ink in a picture."""
+"""Finding the marks that a pen made, and which of them belong together."""
+
+from dataclasses import dataclass
+from math import ceil, hypot, sqrt
 
 import numpy as np
 from PIL import Image
+from scipy import ndimage
 
 from ..nn.layer import Array
+from .paper import darkness, spread
+from .ruling import erase_rules
+
+FEWEST_PIXELS, MOST_PIXELS = 8_000, 270_000
+"""Pictures are searched at a size between these."""
+FAINTEST = 0.05
+MOST_MARKS = 300
+Box = tuple[int, int, int, int]
+"""Left, top, right, bottom."""
 
 
-def find_ink(picture: Image.Image) -> Array:
-    """How much ink each pixel holds, 0..1."""
-    grey = np.asarray(picture.convert("L"), np.float32)
-    ink = abs(grey - np.median(grey))
-    return np.asarray((2 * ink / max(ink.max(), 30) - 0.5).clip(0, 1))
+@dataclass(frozen=True, eq=False)
+class Mark:
+    """Some ink: one connected piece, or several joined."""
+
+    left: int
+    top: int
+    mask: Array
+    strength: float = 1.0
+
+    @property
+    def box(self) -> Box:
+        return self.left, self.top, self.left + self.width, self.top + self.height
+
+    @property
+    def width(self) -> int:
+        return int(self.mask.shape[1])
+
+    @property
+    def height(self) -> int:
+        return len(self.mask)
+
+    @property
+    def size(self) -> int:
+        return max(self.width, self.height)
+
+    @property
+    def area(self) -> int:
+        return int(np.count_nonzero(self.mask))
+
+    def gaps(self, other: "Mark") -> tuple[int, int]:
+        """Between their boxes, across and down. An overlap is negative."""
+        a, b = self.box, other.box
+        return max(a[0], b[0]) - min(a[2], b[2]), max(a[1], b[1]) - min(a[3], b[3])
+
+    def __or__(self, other: "Mark") -> "Mark":
+        left, top = min(self.left, other.left), min(self.top, other.top)
+        right, bottom = max(self.box[2], other.box[2]), max(self.box[3], other.box[3])
+        mask = np.zeros((bottom - top, right - left), bool)
+        for part in (self, other):
+            mask[part.top - top :, part.left - left :][: part.height, : part.width] |= part.mask
+        return Mark(left, top, mask, max(self.strength, other.strength))
+
+
+@dataclass(frozen=True, eq=False)
+class Page:
+    dark: Array
+    """The picture with its lighting evened out: 0 is paper."""
+    plain: bool
+    """Whether it is a drawing or a clean scan, where nearly every mark is meant."""
+    marks: list[Mark]
+    """The one most likely to be writing comes first."""
+
+    def margin(self, mark: Mark) -> int:
+        """The distance to the nearest edge."""
+        left, top, right, bottom = mark.box
+        return min(left, top, self.dark.shape[1] - right, len(self.dark) - bottom)
+
+    def hugs_edge(self, mark: Mark) -> bool:
+        """Whether it is a sliver along an edge: part of a frame, or of a neighbour."""
+        (left, top, right, bottom), (height, width) = mark.box, self.dark.shape
+        depth = min(right, bottom, width - left, height - top)
+        return self.margin(mark) <= 1 and depth < 0.1 * min(height, width)
+
+    def promise(self, mark: Mark) -> float:
+        """Writing tends to be dark, large, central, and clear of the edges."""
+        (left, top, right, bottom), (height, width) = mark.box, self.dark.shape
+        off_centre = hypot((left + right) / width - 1, (top + bottom) / height - 1)
+        edge = 0.03 if self.hugs_edge(mark) else 0.3 if self.margin(mark) <= 1 else 1
+        size = sqrt(min(mark.area, 3 * mark.height**2))
+        return mark.strength**2 * size * edge / (1 + 2 * off_centre**2)
+
+
+def stroke_width(mask: Array) -> float:
+    """A long stroke's area is its width times half of its outline."""
+    framed = np.pad(mask, 1)
+    steps = sum(np.count_nonzero(np.diff(framed, axis=axis)) for axis in (0, 1))
+    return float(2 * np.count_nonzero(mask) / max(steps * np.pi / 4, 1))
+
+
+def read_page(picture: Image.Image, most_pixels: int = MOST_PIXELS) -> Page:
+    pixels = picture.width * picture.height
+    if pixels > most_pixels:
+        picture = picture.reduce(ceil(sqrt(pixels / most_pixels)))
+    elif pixels < FEWEST_PIXELS:
+        zoom = ceil(sqrt(FEWEST_PIXELS / pixels))
+        picture = picture.resize((zoom * picture.width, zoom * picture.height))
+    dark, plain = darkness(picture)
+    grain = 0 if plain else float(np.quantile(dark[::3, ::3], 0.7))
+    faintest = max(FAINTEST, min(7 * grain, 0.5 * dark.max(), 0.3))
+    ink = erase_rules(dark, faintest)
+    middle = ink[len(ink) // 8 :, ink.shape[1] // 8 :][
+        : 3 * len(ink) // 4 + 1, : 3 * ink.shape[1] // 4 + 1
+    ]
+    page = _marks(dark, plain, ink, ink > max(faintest, 0.35 * middle.max(), 0.15 * ink.max()))
+    if not page.marks:
+        return page
+    # Now that the pen is known, trace each stroke at half of its own darkness, so that a blurred
+    # loop stays open and a faint tail stays on.
+    pen = page.marks[0]
+    nearby = spread(ink, ceil(stroke_width(pen.mask)))
+    strokes = (ink > max(0.7 * faintest, 0.27 * pen.strength)) & (ink > 0.45 * nearby)
+    return _marks(dark, plain, ink, strokes, (0.3 if plain else 0.42) * pen.strength)
+
+
+def _marks(dark: Array, plain: bool, ink: Array, mask: Array, weakest: float = 0) -> Page:
+    pieces, count = ndimage.label(mask, np.ones((3, 3)))
+    boxes, page = ndimage.find_objects(pieces), Page(dark, plain, [])
+    for index in np.argsort(-np.bincount(pieces[mask])[1:], kind="stable")[:MOST_MARKS]:
+        rows, columns = box = boxes[index]
+        own = pieces[box] == index + 1
+        tones = np.sort(ink[box][own])
+        strength = float(tones[len(tones) * 9 // 10])
+        if strength >= weakest:
+            page.marks.append(Mark(columns.start, rows.start, own, strength))
+    page.marks.sort(key=page.promise, reverse=True)
+    return page
+
+
+def drawing(page: Page) -> Mark | None:
+    """The main mark with the strokes that go with it, but no specks or neighbours."""
+    if not page.marks:
+        return None
+    whole, *others = page.marks
+    main, pen = whole, stroke_width(whole.mask)
+    if not page.plain and main.size < max(6, max(page.dark.shape) / 60):
+        return None
+    others = [
+        m for m in others if not page.hugs_edge(m) and m.area > min(0.3 * pen**2, 0.02 * main.area)
+    ]
+    while near := [mark for mark in others if _belongs(mark, whole, main, page)]:
+        for mark in near:
+            whole |= mark
+            others.remove(mark)
+    return whole
+
+
+def _belongs(mark: Mark, whole: Mark, main: Mark, page: Page) -> bool:
+    gap = max(mark.gaps(whole)) / whole.size
+    share = mark.area / main.area
+    if page.margin(mark) <= 1 and not page.plain:
+        return gap < 0.15 and mark.size < main.size and mark.strength > 0.7 * main.strength
+    if share > 0.15 and mark.strength > 0.6 * main.strength:
+        return page.plain or gap < 0.6
+    return gap < (0.35 if share > 0.04 else 0.12)

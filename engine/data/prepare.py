@@ -1,6 +1,7 @@
 """The one path from a picture to a network's input, prepared as its dataset was."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -9,7 +10,11 @@ from ..nn.layer import Array
 from .dataset import Preparation
 from .pictures import open_picture
 
+if TYPE_CHECKING:
+    from .ink import Mark
+
 Stages = list[tuple[str, Array]]
+PictureShape = tuple[int, int, int]
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,27 +22,51 @@ class Prepared:
     pixels: Array | None
     """(height, width, channels) bytes, or None when nothing is drawn."""
     stages: Stages
-    """Titles and pictures (bytes), from the original to `pixels`."""
+    """Titles and pictures (bytes, grey or RGB), from the original to the network's input."""
 
 
-def prepare(picture: Image.Image, how: Preparation, shape: tuple[int, int, int]) -> Prepared:
+def prepare(picture: Image.Image, how: Preparation, shape: PictureShape) -> Prepared:
     if picture.mode not in ("L", "RGB"):
         picture = open_picture(picture)
+    stages = [("Original", np.asarray(picture))]
+    if how == "handwriting":
+        return _handwriting(picture, shape, stages)
     if how == "object":
         from .cutout import cut_out
 
-        return Prepared(*cut_out(picture, shape))
-    height, width, channels = shape
-    stages = [("Original", np.asarray(picture))]
-    if how == "handwriting":
-        from .ink import find_ink
+        pixels, steps = cut_out(picture, shape)
+        return Prepared(pixels, stages + [step for step in steps if step[0] != "Original"])
+    fitted = ImageOps.fit(picture, (shape[1], shape[0])).convert("L" if shape[2] == 1 else "RGB")
+    return _finished(np.asarray(fitted), shape, stages)
 
-        ink = Image.fromarray((255 * find_ink(picture)).astype(np.uint8))
-        if not ink.getbbox():
-            return Prepared(None, stages)
-        small = ImageOps.pad(ink.crop(ink.getbbox()), (width * 5 // 7, height * 5 // 7))
-        picture = Image.new("L", (width, height))
-        picture.paste(small, (width // 7, height // 7))
-    fitted = ImageOps.fit(picture.convert("L" if channels == 1 else "RGB"), (width, height))
-    pixels = np.asarray(fitted).reshape(shape)
-    return Prepared(pixels, [*stages, (f"{width}×{height}", np.asarray(fitted))])
+
+def prepare_mark(mark: "Mark", shape: PictureShape, earlier: Stages) -> Prepared:
+    """The last steps for handwriting, from ink that has been found."""
+    from .glyph import centre, even_strokes
+
+    strokes = even_strokes(mark.mask, *shape[:2])
+    stages = [("Ink found", _on_square(mark.mask)), ("Strokes evened", _on_square(strokes))]
+    return _finished(centre(strokes, *shape[:2]), shape, earlier + stages)
+
+
+def _handwriting(picture: Image.Image, shape: PictureShape, stages: Stages) -> Prepared:
+    from .glyph import already_in_form  # these load SciPy, which is slow to import
+    from .ink import drawing, read_page
+
+    if (pixels := already_in_form(picture, *shape[:2])) is not None:
+        return _finished(pixels, shape, stages)
+    page = read_page(picture)
+    evened = page.dark * (255 / max(page.dark.max(), 0.2))
+    stages.append(("Paper removed", evened.astype(np.uint8)))
+    mark = drawing(page)
+    return prepare_mark(mark, shape, stages) if mark else Prepared(None, stages)
+
+
+def _on_square(ink: Array) -> Array:
+    margins = (max(ink.shape) * 11 // 10 + 2 - np.array(ink.shape)) // 2
+    return np.pad((ink * np.uint8(255)).astype(np.uint8), np.stack([margins, margins], axis=1))
+
+
+def _finished(image: Array, shape: PictureShape, stages: Stages) -> Prepared:
+    pixels = np.broadcast_to(np.atleast_3d(image), shape).copy()
+    return Prepared(pixels, [*stages, (f"{shape[1]}×{shape[0]} input", image)])
