@@ -1,7 +1,9 @@
 """Finding the marks that a pen made, and which of them belong together."""
 
 from dataclasses import dataclass
+from functools import cached_property, reduce
 from math import ceil, hypot, sqrt
+from operator import or_
 
 import numpy as np
 from PIL import Image
@@ -14,7 +16,7 @@ from .ruling import erase_rules
 FEWEST_PIXELS, MOST_PIXELS = 8_000, 270_000
 """Pictures are searched at a size between these."""
 FAINTEST = 0.05
-MOST_MARKS = 300
+MOST_MARKS, CROWD = 300, 25
 Box = tuple[int, int, int, int]
 """Left, top, right, bottom."""
 
@@ -44,9 +46,17 @@ class Mark:
     def size(self) -> int:
         return max(self.width, self.height)
 
-    @property
+    @cached_property
     def area(self) -> int:
         return int(np.count_nonzero(self.mask))
+
+    @cached_property
+    def pen(self) -> float:
+        return stroke_width(self.mask)
+
+    def holds(self, other: "Mark") -> bool:
+        a, b = self.box, other.box
+        return a[0] < b[0] and a[1] < b[1] and b[2] < a[2] and b[3] < a[3]
 
     def gaps(self, other: "Mark") -> tuple[int, int]:
         """Between their boxes, across and down. An overlap is negative."""
@@ -83,12 +93,32 @@ class Page:
         return self.margin(mark) <= 1 and depth < 0.1 * min(height, width)
 
     def promise(self, mark: Mark) -> float:
-        """Writing tends to be dark, large, central, and clear of the edges."""
+        """Writing tends to be dark, long, central, and clear of the edges."""
         (left, top, right, bottom), (height, width) = mark.box, self.dark.shape
         off_centre = hypot((left + right) / width - 1, (top + bottom) / height - 1)
-        edge = 0.03 if self.hugs_edge(mark) else 0.3 if self.margin(mark) <= 1 else 1
-        size = sqrt(min(mark.area, 3 * mark.height**2))
+        edge = 0.03 if self.hugs_edge(mark) else 0.4 if self.margin(mark) <= 1 else 1
+        size = sqrt(min(mark.area, 3 * mark.height**2)) * min(1, mark.area / mark.pen**2 / 8)
         return mark.strength**2 * size * edge / (1 + 2 * off_centre**2)
+
+    def without_specks(self) -> list[Mark]:
+        main, *others = self.marks
+        least = min(0.3 * main.pen**2, 0.02 * main.area)
+        return [main, *(mark for mark in others if mark.area > least and not self.hugs_edge(mark))]
+
+    def is_frame(self, mark: Mark) -> bool:
+        """Whether it is a box or the table round a sheet: large, with ink only along its sides."""
+        if mark.size < 0.4 * max(self.dark.shape) or _middle(mark.mask, 6).any():
+            return False
+        inside = [m for m in self.marks if mark.holds(m) and m.size > mark.size / 25]
+        if self.plain:  # a drawn box may be what is meant, but a printed one is thinner
+            return any(m.pen > 1.4 * mark.pen and m.size > mark.size / 4 for m in inside)
+        return any(m.size > mark.size / 4 or self.margin(mark) <= 1 for m in inside)
+
+
+def _middle(pixels: Array, part: int) -> Array:
+    """Without this part of it on each side."""
+    height, width = pixels.shape
+    return pixels[height // part : height - height // part, width // part : width - width // part]
 
 
 def stroke_width(mask: Array) -> float:
@@ -109,22 +139,20 @@ def read_page(picture: Image.Image, most_pixels: int = MOST_PIXELS) -> Page:
     grain = 0 if plain else float(np.quantile(dark[::3, ::3], 0.7))
     faintest = max(FAINTEST, min(7 * grain, 0.5 * dark.max(), 0.3))
     ink = erase_rules(dark, faintest)
-    middle = ink[len(ink) // 8 :, ink.shape[1] // 8 :][
-        : 3 * len(ink) // 4 + 1, : 3 * ink.shape[1] // 4 + 1
-    ]
-    page = _marks(dark, plain, ink, ink > max(faintest, 0.35 * middle.max(), 0.15 * ink.max()))
+    strongest = max(_middle(ink, 6).max(), 0.4 * ink.max())
+    page = _marks(dark, plain, ink, ink > max(faintest, 0.35 * strongest))
     if not page.marks:
         return page
     # Now that the pen is known, trace each stroke at half of its own darkness, so that a blurred
     # loop stays open and a faint tail stays on.
-    pen = page.marks[0]
-    nearby = spread(ink, ceil(stroke_width(pen.mask)))
-    strokes = (ink > max(0.7 * faintest, 0.27 * pen.strength)) & (ink > 0.45 * nearby)
-    return _marks(dark, plain, ink, strokes, (0.3 if plain else 0.42) * pen.strength)
+    main = page.marks[0]
+    nearby = spread(ink, ceil(main.pen))
+    strokes = (ink > max(0.7 * faintest, 0.27 * main.strength)) & (ink > 0.45 * nearby)
+    return _marks(dark, plain, ink, strokes, (0.3 if plain else 0.42) * main.strength)
 
 
 def _marks(dark: Array, plain: bool, ink: Array, mask: Array, weakest: float = 0) -> Page:
-    pieces, count = ndimage.label(mask, np.ones((3, 3)))
+    pieces = ndimage.label(mask, np.ones((3, 3)))[0]
     boxes, page = ndimage.find_objects(pieces), Page(dark, plain, [])
     for index in np.argsort(-np.bincount(pieces[mask])[1:], kind="stable")[:MOST_MARKS]:
         rows, columns = box = boxes[index]
@@ -133,33 +161,34 @@ def _marks(dark: Array, plain: bool, ink: Array, mask: Array, weakest: float = 0
         strength = float(tones[len(tones) * 9 // 10])
         if strength >= weakest:
             page.marks.append(Mark(columns.start, rows.start, own, strength))
-    page.marks.sort(key=page.promise, reverse=True)
-    return page
+    kept = [mark for mark in page.marks if not page.is_frame(mark)]
+    return Page(dark, plain, sorted(kept, key=page.promise, reverse=True))
 
 
 def drawing(page: Page) -> Mark | None:
     """The main mark with the strokes that go with it, but no specks or neighbours."""
     if not page.marks:
         return None
-    whole, *others = page.marks
-    main, pen = whole, stroke_width(whole.mask)
-    if not page.plain and main.size < max(6, max(page.dark.shape) / 60):
+    whole = main = page.marks[0]
+    if len(page.marks) > CROWD and page.promise(page.marks[CROWD]) > 0.2 * page.promise(main):
+        # Noise, or no drawing at all: one piece of it could pass for a digit, but not the whole.
+        return reduce(or_, page.marks) if page.marks[CROWD].strength > 2 * FAINTEST else None
+    if not page.plain and main.size < max(6, max(page.dark.shape) / 80):
         return None
-    others = [
-        m for m in others if not page.hugs_edge(m) and m.area > min(0.3 * pen**2, 0.02 * main.area)
-    ]
+    others = page.without_specks()[1:]
     while near := [mark for mark in others if _belongs(mark, whole, main, page)]:
-        for mark in near:
-            whole |= mark
-            others.remove(mark)
+        whole = reduce(or_, near, whole)
+        others = [mark for mark in others if mark not in near]
     return whole
 
 
 def _belongs(mark: Mark, whole: Mark, main: Mark, page: Page) -> bool:
-    gap = max(mark.gaps(whole)) / whole.size
-    share = mark.area / main.area
+    gap = max(mark.gaps(whole)) / max(whole.size, mark.size)
+    share, bold = mark.area / main.area, mark.strength > 0.6 * main.strength
+    if not page.plain and mark.pen > 2 * main.pen + 1:
+        return False
     if page.margin(mark) <= 1 and not page.plain:
-        return gap < 0.15 and mark.size < main.size and mark.strength > 0.7 * main.strength
-    if share > 0.15 and mark.strength > 0.6 * main.strength:
+        return gap < 0.2 and bold and mark.size < 3 * main.size
+    if share > 0.15 and bold:
         return page.plain or gap < 0.6
     return gap < (0.35 if share > 0.04 else 0.12)

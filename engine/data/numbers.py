@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 from scipy import ndimage
 
-from .ink import Mark, Page, stroke_width
+from .ink import Mark, Page
 
 MOST_DIGITS = 60
 Judge = Callable[[Mark], float]
@@ -24,11 +23,10 @@ class Row:
 
 def find_digits(page: Page, judge: Judge) -> Row:
     """Shape decides where it can. For pieces that touch or nearly do, `judge` does."""
-    marks = [mark for mark in page.marks if not page.hugs_edge(mark)]
-    if not marks:
+    if not page.marks:
         return Row([], True)
-    judge, pen = cache(judge), stroke_width(marks[0].mask)
-    marks = [mark for mark in marks if mark.area > min(0.3 * pen**2, 0.02 * marks[0].area)]
+    marks, pen = page.without_specks(), page.marks[0].pen
+    marks = [mark for mark in marks if page.plain or mark.pen < 2.2 * pen + 1]
     row = _main_row(marks, page)
     height = float(np.median([mark.height for mark in row]))
     digits = _join_stacked(row)

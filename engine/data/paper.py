@@ -11,18 +11,18 @@ from ..nn.layer import Array
 
 def darkness(picture: Image.Image) -> tuple[Array, bool]:
     """How far each pixel is from its paper, 0..1, and whether that paper is one plain colour."""
-    edge = rim(np.asarray(picture)).reshape(-1, len(picture.getbands())).astype(np.int16)
-    colour = np.median(edge, axis=0)
-    glance = np.atleast_3d(picture.reduce(-(-max(picture.size) // 128))).astype(np.float32)
-    if _share_near(edge, colour) > 0.95 and _share_near(glance, colour) > 0.25:
+    pixels = np.atleast_3d(picture)
+    step = -(-max(picture.size) // 128)
+    colour = np.median(rim(pixels), axis=0).astype(np.float32)
+    glance = np.atleast_3d(picture.reduce(step)).astype(np.float32)
+    if _is_plain(pixels[::step, ::step] - colour, rim(pixels) - colour):
         grey = np.asarray(_grey(picture, _main_direction(glance - colour)), np.float32)
         return abs(grey - np.median(rim(grey))) / 255, True
-    unusual = glance - _local_median(glance)
-    direction = _main_direction(unusual)
-    if _ink_is_light(glance @ direction, unusual @ direction):
-        direction = -direction
-    grey = np.asarray(_grey(picture, direction).filter(ImageFilter.BoxBlur(0.4)))
-    return _even_out(grey, shaded=direction.sum() > 0), False
+    direction = _main_direction(glance - _local_median(glance))
+    smooth = _grey(picture, direction).filter(ImageFilter.BoxBlur(0.4))
+    light, radius = _find_pen(smooth)
+    shaded = not light and bool(direction.min() > -0.05)
+    return _even_out(~np.asarray(smooth) if light else np.asarray(smooth), radius, shaded), False
 
 
 def rim(pixels: Array) -> Array:
@@ -48,9 +48,14 @@ def _close(grey: Array, radius: int) -> Array:
     return spread(spread(grey, radius), radius, np.minimum)
 
 
-def _share_near(pixels: Array, colour: Array) -> float:
-    return float(
-        np.mean(abs(pixels - colour.astype(np.float32)) @ np.ones(len(colour)) <= 3 * len(colour))
+def _is_plain(inside: Array, edge: Array) -> bool:
+    """No shadow comes in from the edge, or there are just two colours. Both less the paper's."""
+    inside, edge = (abs(part) @ np.ones(part.shape[-1]) / part.shape[-1] for part in (inside, edge))
+    marked = inside[inside > 3]
+    two_colours = len(marked) > 0 and np.median(marked) > 0.9 * marked.max()
+    clear = np.mean(edge <= 3)
+    return bool(
+        (clear > 0.95 and len(marked) < 0.55 * inside.size) or (clear > 0.5 and two_colours)
     )
 
 
@@ -72,31 +77,45 @@ def _main_direction(differences: Array) -> Array:
 
 def _grey(picture: Image.Image, direction: Array) -> Image.Image:
     offset = -255 * float(direction[direction < 0].sum())
-    if picture.mode == "L":
-        return picture if direction[0] > 0 else picture.point(range(255, -1, -1))
-    return picture.convert("L", (*direction.tolist(), offset))
+    return picture if picture.mode == "L" else picture.convert("L", (*direction.tolist(), offset))
 
 
-def _ink_is_light(grey: Array, unusual: Array) -> bool:
-    """Ink is both narrow and unlike its surroundings. Dark ink is the likelier."""
-    radius = max(grey.shape) // 5 + 1
-    dark, light = (
-        (np.minimum(_close(sign * grey, radius) - sign * grey, -sign * unusual).clip(0) ** 3).sum()
-        for sign in (1, -1)
-    )
-    return bool(light > 2 * dark)
+def _find_pen(picture: Image.Image) -> tuple[bool, int]:
+    """Whether the ink is lighter than the paper, and a radius that covers its strokes.
+
+    The picture is halved again and again. At the right size, strokes are long, narrow and strong.
+    The corner of a shadow is short at every size, and rules and bands run off the picture.
+    """
+    scores: dict[tuple[bool, int], float] = {}
+    longest, zoom = max(picture.size), 1
+    while zoom == 1 or (max(picture.size) >= 12 and min(picture.size) >= 4):
+        grey = np.asarray(picture)
+        step = -(-max(grey.shape) // 64)
+        sample = np.asarray(picture.reduce(step))[..., None]
+        usual = _local_median(sample)[..., 0].repeat(step, 0).repeat(step, 1)
+        usual = usual[: len(grey), : grey.shape[1]]
+        for light, tones, paper in ((False, grey, usual), (True, ~grey, ~usual)):
+            # The paper between two strokes is narrow too, but it is no darker than usual.
+            narrow = np.maximum(np.minimum(_close(tones, 2), paper), tones) - tones
+            scores[light, zoom] = _strength(narrow) * zoom**0.5 * (0.3 if light else 1)
+        picture, zoom = picture.reduce(2), 2 * zoom
+    light, zoom = max(scores, key=scores.__getitem__)
+    return light, max(5 * zoom, longest // 40)
 
 
-def _even_out(grey: Array, shaded: bool) -> Array:
+def _strength(narrow: Array) -> float:
+    strong = narrow > max(narrow.max() // 4, 4 * int(np.median(narrow[::3, ::3])))
+    pieces = ndimage.label(strong, np.ones((3, 3)))[0]
+    owners = pieces[strong]
+    totals = np.bincount(owners, narrow[strong].astype(float) ** 3, minlength=1)
+    totals = totals * (np.bincount(owners, minlength=1) / 25).clip(0, 1)
+    totals[rim(pieces)] *= 0.1
+    return float(totals.max())
+
+
+def _even_out(grey: Array, radius: int, shaded: bool) -> Array:
     """Each pixel against the paper beside it. Shade dims ink and paper alike, so it divides out."""
-    radius = max(grey.shape) // 14 + 1
-    paper, wide = _close(grey, radius), _close(grey, 3 * radius)
-    broad, fine = wide - paper, paper - grey
-    if broad.max() > 0.75 * (wide - grey).max():
-        # A marker pen, or a band of shadow? A marker's only fine marks are its own corners.
-        beside = spread(broad > broad.max() // 2, radius)
-        if beside[fine >= fine.max() // 2].mean() > 0.7:
-            paper = wide
+    paper = _close(grey, radius)
     dark = (paper - grey).astype(np.float32)
     dark /= (paper + np.float32(40)) * (255 / 295) if shaded else 255
     return np.asarray((dark - np.median(dark[::3, ::3])).clip(0))

@@ -35,10 +35,10 @@ def generated_digits(count: int) -> tuple[Array, Array]:
         for style in styles[str(digit)]
     ]
     for share, draw, choices in (
-        (0.15, _turned, styles["shapes"]),
+        (0.13, _turned, styles["shapes"]),
         (0.3, _write, styles["signs"]),
-        (0.25, _scribble, range(6, 22)),
-        (0.12, _coil, range(2, 7)),
+        (0.3, _scribble, range(6, 26)),
+        (0.09, _coil, range(2, 7)),
         (0.08, _dashes, (3, 4, 6, 10, 20, 40, 80, 160)),
         (0.1, _pair, range(30)),
     ):
@@ -112,7 +112,7 @@ def _turned(style: str, n: int, rng: Generator) -> Drawings:
 def _scribble(turns: int, n: int, rng: Generator) -> Drawings:
     """Through random points: wandering or leaping about, in curves or in straight lines."""
     points = rng.uniform(-1, 1, (n, turns, 2))
-    points = np.where(rng.random((n, 1, 1)) < 0.3, points.cumsum(axis=1), points)
+    points = np.where(rng.random((n, 1, 1)) < 0.45, points.cumsum(axis=1), points)
     zigzag = np.stack([np.linspace(-3, 3, turns), 3 * (-1) ** np.arange(turns)], axis=1)
     points += (rng.random((n, 1, 1)) < 0.2) * zigzag
     curved = _curve(8.0 * np.arange(turns))

@@ -57,7 +57,7 @@ def _cropped_close(rest: Array, dark_rules: Array) -> bool:
     """Whether the "rules" are really strokes of a drawing that fills its picture."""
     if not dark_rules.any():
         return False
-    whole, count = ndimage.label(rest | dark_rules, np.ones((3, 3)))
+    whole = ndimage.label(rest | dark_rules, np.ones((3, 3)))[0]
     rules = ndimage.label(dark_rules)[1]
     joined = np.isin(whole, whole[dark_rules]) & rest
     near_edge = rim(spread(joined, max(rest.shape) // 30 + 1)).any()
