@@ -1,0 +1,100 @@
+"""The table of formats. Every export maps raw pixels to calibrated probabilities by itself.
+
+Pixels are float32 in 0..255, shaped (n, height, width, channels).
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from string import Template
+
+from ..errors import GlassnetError
+from ..runs.model import Model
+from .keras_process import in_keras
+from .torch_file import torch_bytes
+
+
+@dataclass(frozen=True)
+class Format:
+    title: str
+    suffix: str
+    snippet: str
+    """A template for `snippet()` to fill in."""
+    make: Callable[[Model], bytes]
+
+
+def _example(imports: str, predict: str) -> str:
+    return f"""{imports}
+from glassnet.engine.data.pictures import open_picture
+from glassnet.engine.data.prepare import prepare
+
+# Prepare your photo as the training pictures were.
+pixels = prepare(open_picture("photo.jpg"), $preparation, $shape).pixels
+assert pixels is not None, "Nothing is drawn in this photo."
+batch = pixels[None].astype("float32")
+
+{predict}
+print(classes[probabilities.argmax()], probabilities.max())
+"""
+
+
+def _onnx_bytes(model: Model) -> bytes:
+    from .onnx_file import onnx_bytes  # slow to import
+
+    return onnx_bytes(model)
+
+
+FORMATS = {
+    "keras": Format(
+        "Keras",
+        ".keras",
+        _example(
+            "import json\nimport zipfile\n\nimport keras",
+            "model = keras.saving.load_model($file)\n"
+            'classes = json.loads(zipfile.Path($file, "classes.json").read_text())\n'
+            "probabilities = model.predict(batch, verbose=0)[0]",
+        ),
+        lambda model: in_keras("keras_file:keras_bytes", model),
+    ),
+    "onnx": Format(
+        "ONNX",
+        ".onnx",
+        _example(
+            "import json\n\nimport onnxruntime",
+            "model = onnxruntime.InferenceSession($file)\n"
+            'classes = json.loads(model.get_modelmeta().custom_metadata_map["classes"])\n'
+            'probabilities = model.run(None, {"pixels": batch})[0][0]',
+        ),
+        _onnx_bytes,
+    ),
+    "torch": Format(
+        "PyTorch",
+        ".zip",
+        _example(
+            "import sys\n\nimport torch",
+            "sys.path.insert(0, $file)  # Python can import from a zip\n"
+            "import model\n\n"
+            "classes = model.CLASSES\n"
+            "probabilities = model.load()(torch.from_numpy(batch))[0].detach().numpy()",
+        ),
+        torch_bytes,
+    ),
+}
+
+
+def export_bytes(model: Model, format: str) -> bytes:
+    """The whole export as one file. Only "keras" needs TensorFlow, and none needs PyTorch."""
+    # A fresh copy, without the cached functions that could not be sent to another process.
+    return _format(format).make(replace(model))
+
+
+def snippet(model: Model, format: str, file_name: str) -> str:
+    """Python that classifies photo.jpg with the export saved as `file_name`."""
+    return Template(_format(format).snippet).substitute(
+        file=repr(file_name), preparation=f'"{model.info.preparation}"', shape=model.info.shape
+    )
+
+
+def _format(name: str) -> Format:
+    if name not in FORMATS:
+        raise GlassnetError(f'There is no format "{name}". Choose from {", ".join(FORMATS)}.')
+    return FORMATS[name]
