@@ -5,7 +5,7 @@ rules go from cause to symptom, and the first that fits gives the finding.
 """
 
 from dataclasses import dataclass
-from math import ceil, log
+from math import ceil, inf, log
 from typing import Any
 
 import numpy as np
@@ -17,12 +17,14 @@ from ..nn.loss import score
 from ..nn.notation import format_layers, parse_layers
 from ..runs.config import RunConfig
 from ..runs.run import Run
+from .moment import Moment
 from .units import layer_names, training_rows
-from .vitals import vitals
+from .vitals import sizes, vitals
 
 USUAL_RATES = {"sgd": 0.1, "momentum": 0.01}
 USUAL_ADAPTIVE_RATE, USUAL_L2 = 0.001, 1e-4
 ENOUGH_STEPS = 100
+SAMPLE = 1000
 
 
 @dataclass(frozen=True)
@@ -38,31 +40,35 @@ class _Case:
     """The measurements that the rules share, at the run's first and last weights."""
 
     def __init__(self, run: Run) -> None:
-        self.state, config, dataset = run.state(), run.config, run.dataset()
-        self.rate = config.rate_at(self.state.step)
-        self.config = config.replace(
-            learning_rate=self.rate, epochs=min(config.total_epochs, 100_000),
-            rate_changes=(), cycles=(),
-        )  # fmt: skip
+        self.run, self.state, self.dataset = run, run.state(), run.dataset()
+        config, step = run.config, self.state.step
+        self.rate = config.rate_at(step)
         self.usual_rate = USUAL_RATES.get(config.optimizer, USUAL_ADAPTIVE_RATE)
-        self.layers = parse_layers(config.layers)
-        self.run, self.dataset = run, dataset
-
-    def measure(self) -> None:
-        run, dataset, step = self.run, self.dataset, self.state.step
-        model = run.model(step)
-        self.names = layer_names(model.network)
-        self.start, self.end = vitals(run, 0), vitals(run, step)
-        rows = training_rows(model, dataset, 1000)
-        self.jce, self.accuracy = score(model.logits(dataset.images[rows]), dataset.labels[rows])
-        self.chance = np.bincount(dataset.labels[rows]).max() / len(rows)
-        self.poor = self.accuracy < self.chance + 0.75 * (1 - self.chance)
-        self.scores = f"it gets {self.accuracy:.0%} of its training images right"
-        moves = model.network.unpack(model.weights - run.snapshot(0)["weights"])
-        self.moved = max(
-            float(np.linalg.norm(moves[i]["W"])) / size if size else np.inf
-            for i, size in self.start.size.items()
+        self.config = config.replace(
+            learning_rate=self.rate,
+            epochs=min(config.total_epochs, 100_000),
+            rate_changes=(),
+            cycles=(),
         )
+        self.layers = parse_layers(config.layers)
+        self.diverged = self.state.status == "diverged"
+        self.start, self.end = vitals(Moment.of(run, 0)), vitals(Moment.of(run, step))
+
+        model = run.model(step)
+        rows = training_rows(model, self.dataset, SAMPLE)
+        labels = self.dataset.labels[rows]
+        self.jce, self.accuracy = score(model.logits(self.dataset.images[rows]), labels)
+        self.scores = f"it gets {self.accuracy:.0%} of its training images right"
+        self.chance = np.bincount(labels).max() / len(rows)
+        self.guessing_jce = log(len(model.classes))
+        self.poor = self.below(0.75)
+        moves = sizes(model.network.unpack(model.weights - run.snapshot(0)["weights"]))
+        self.moved = max(moves[i] / size if size else inf for i, size in self.start.size.items())
+        """The largest ‖W − W at the start‖ / ‖W at the start‖ of any layer."""
+
+    def below(self, share: float) -> bool:
+        """Whether accuracy has come less than this share of the way from guessing to 100%."""
+        return bool(self.accuracy < self.chance + share * (1 - self.chance))
 
     def finding(self, fault: str, evidence: str, remedy: str, **changes: Any) -> Finding:
         return Finding(fault, evidence, remedy, self.config.replace(**changes) if changes else None)
@@ -71,34 +77,46 @@ class _Case:
         rate = min(self.rate / 10, self.usual_rate)
         return self.finding(fault, evidence, f"Use a learning rate of {rate:g}", learning_rate=rate)
 
-    def less_l2(self, fault: str, evidence: str) -> Finding:
-        return self.finding(fault, evidence, f"Use L2 of {USUAL_L2:g}", l2=USUAL_L2)
-
     def swapped(self, old: Any, new: Layer) -> str:
         return format_layers(new if isinstance(layer, old) else layer for layer in self.layers)
 
 
 def diagnose(run: Run) -> Finding | None:
     """For a run that is not training. None if it is healthy, or too young to judge."""
-    case = _Case(run)
-    if case.state.status == "diverged":
-        return _diverged(case)
-    young = case.state.status != "finished" and case.state.step < ENOUGH_STEPS
-    if young or not case.state.epoch:
+    state = run.state()
+    grown = state.status == "finished" or (state.epoch and state.step >= ENOUGH_STEPS)
+    if not grown and state.status != "diverged":
         return None
-    case.measure()
-    rules = (_zeros, _crushed, _dead, _overshooting, _vanishing, _overfitting, _brief, _stalled)
-    return next(filter(None, (rule(case) for rule in rules)), None)
+    case = _Case(run)
+    return next(filter(None, (rule(case) for rule in RULES)), None)
 
 
-def _diverged(case: _Case) -> Finding:
-    config = case.config
-    if config.l2 > USUAL_L2 and 2 * case.rate * config.l2 > 1 and case.rate <= 10 * case.usual_rate:
-        return case.less_l2(
-            "Diverged", f"L2 alone multiplies each weight by {1 - 2 * case.rate * config.l2:.3g} "
-            "at every step, where it should be just under 1.",
-        )  # fmt: skip
-    return case.slower("Diverged", f"A usual rate for {config.optimizer} is {case.usual_rate:g}.")
+def _huge_start(case: _Case) -> Finding | None:
+    start = case.state.start_jce or 0
+    failing = case.diverged or case.poor or case.jce > case.guessing_jce
+    if not failing or case.config.initialisation != "normal" or start < 20 * case.guessing_jce:
+        return None
+    evidence = (
+        f"Weights drawn from N(0, 1) blow the outputs up: JCE began at {start:,.0f}, where "
+        f"guessing scores {case.guessing_jce:.2g}."
+    )
+    remedy = "Use he initialisation"
+    return case.finding("Weights too large", evidence, remedy, initialisation="he")
+
+
+def _crushed(case: _Case) -> Finding | None:
+    l2, factor = case.config.l2, 1 - 2 * case.rate * case.config.l2
+    if l2 < 0.01 or not (factor < 0 if case.diverged else case.poor):
+        return None
+    evidence = f"L2 of {l2:g} holds the weights near 0, and {case.scores}."
+    if case.diverged:
+        evidence = f"L2 alone multiplies every weight by {factor:.3g} a step, not by just under 1."
+    return case.finding("Too much regularisation", evidence, f"Use L2 of {USUAL_L2:g}", l2=USUAL_L2)
+
+
+def _diverged(case: _Case) -> Finding | None:
+    evidence = f"A usual learning rate for {case.config.optimizer} is {case.usual_rate:g}."
+    return case.slower("Diverged", evidence) if case.diverged else None
 
 
 def _zeros(case: _Case) -> Finding | None:
@@ -111,21 +129,12 @@ def _zeros(case: _Case) -> Finding | None:
     )  # fmt: skip
 
 
-def _crushed(case: _Case) -> Finding | None:
-    if not case.poor or case.config.l2 < 0.01:
-        return None
-    return case.less_l2(
-        "Too much regularisation",
-        f"L2 of {case.config.l2:g} holds the weights near 0, and {case.scores}.",
-    )
-
-
 def _dead(case: _Case) -> Finding | None:
     layer, share = max(case.end.dead.items(), key=lambda item: item[1], default=(0, 0.0))
     if share < (0.6 if case.poor else 0.85):
         return None
     evidence = (
-        f"In layer {case.names[layer]}, {share:.0%} of the units put out 0 for every image tried "
+        f"In layer {layer_names(case.run.network)[layer]}, {share:.0%} of the units put out 0 for every image tried "
         f"({case.start.dead[layer]:.0%} did at the start), so they have stopped learning."
     )
     if case.rate > 3 * case.usual_rate:
@@ -135,7 +144,7 @@ def _dead(case: _Case) -> Finding | None:
 
 
 def _overshooting(case: _Case) -> Finding | None:
-    worse = case.jce > max(case.state.start_jce or 0, log(len(case.dataset.info.classes)))
+    worse = case.jce > max(case.state.start_jce or 0, case.guessing_jce)
     if case.rate <= 3 * case.usual_rate or not (worse or (case.poor and case.moved > 5)):
         return None
     return case.slower(
@@ -148,7 +157,7 @@ def _overshooting(case: _Case) -> Finding | None:
 def _vanishing(case: _Case) -> Finding | None:
     gradients = list(case.start.gradient.values())
     first, last = gradients[0], gradients[-1]
-    if not (case.poor and case.start.saturated and first < last / 30):
+    if not (case.poor and len(case.start.saturated) > 1 and first < last / 8):
         return None
     return case.finding(
         "Vanishing gradients",
@@ -200,7 +209,13 @@ def _stalled(case: _Case) -> Finding | None:
             f"{case.scores}.", f"Use a learning rate of {case.usual_rate:g}",
             learning_rate=case.usual_rate,
         )  # fmt: skip
-    if case.accuracy >= case.chance + 0.1 * (1 - case.chance):
+    if not case.below(0.1):
         return None
     evidence = f"After {case.state.step:,} steps {case.scores}; guessing gets {case.chance:.0%}."
     return case.finding("Stalled", evidence, "Check the labels, or start from a preset.")
+
+
+RULES = (
+    *(_huge_start, _crushed, _diverged, _zeros, _dead),
+    *(_overshooting, _vanishing, _overfitting, _brief, _stalled),
+)

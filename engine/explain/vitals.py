@@ -1,6 +1,7 @@
 """The vital signs of each layer at one moment of training."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from ..nn.activations import ReLU, Sigmoid, Tanh
 from ..nn.layer import Array, Layer, Mode
 from ..nn.loss import jce_gradient, targets
 from ..nn.plan import plan_training
-from ..runs.run import Run
+from .moment import Moment
 from .units import training_rows
 
 SAMPLE = 256
@@ -32,9 +33,10 @@ class Vitals:
     """For sigmoid and tanh: the share of outputs on the flat ends of the curve."""
 
 
-def vitals(run: Run, step: int) -> Vitals:
+@lru_cache(200)
+def vitals(moment: Moment) -> Vitals:
     """Runs the sample forward and back as training does, but changes nothing."""
-    model, dataset = run.model(step), run.dataset()
+    model, dataset = moment.model(), moment.run.dataset()
     network, config = model.network, model.config
     rows = training_rows(model, dataset, SAMPLE)
     gradient, total = np.zeros((2, network.trainable), np.float32)
@@ -54,11 +56,12 @@ def vitals(run: Run, step: int) -> Vitals:
             d = backward(d)
         total += gradient
 
-    size, updates = _sizes(network.unpack(model.weights)), run.snapshot(step)["updates"]
+    size = sizes(network.unpack(model.weights))
+    updates = moment.run.snapshot(moment.step)["updates"]
     relu = {i for i in activity if isinstance(network.layers[i], ReLU)}
     return Vitals(
         size=size,
-        gradient=_sizes(network.unpack(total)),
+        gradient=sizes(network.unpack(total)),
         update_ratio={i: float(updates[i]) / s if s else float("nan") for i, s in size.items()},
         dead={i: float((a == 0).mean()) for i, a in activity.items() if i in relu},
         saturated={i: float(1 - a.mean()) for i, a in activity.items() if i not in relu},
@@ -74,6 +77,24 @@ def _lively(layer: Layer, A: Array) -> Array:
     return np.asarray(lively.mean(axis=(0, 2, 3) if A.ndim == 4 else 0))
 
 
-def _sizes(layers: list[dict[str, Array]]) -> dict[int, float]:
+def sizes(layers: list[dict[str, Array]]) -> dict[int, float]:
+    """‖W‖, by the layer's index."""
     weighted = {i: own["W"].astype(np.float64) for i, own in enumerate(layers) if "W" in own}
     return {i: float(np.linalg.norm(W)) for i, W in weighted.items()}
+
+
+@lru_cache(200)
+def histogram(moment: Moment, layer: int, as_change: bool = False) -> tuple[Array, Array]:
+    """The middles of the bins, and the density of the layer's weights in each."""
+    W = layer_weights(moment, layer, as_change)
+    limit = float(abs(W).max()) or 1e-3
+    bins = min(61, W.size // 64 * 2 + 9)  # odd, so that 0 is in the middle of one
+    density, edges = np.histogram(W, bins, (-limit, limit), density=True)
+    return (edges[:-1] + edges[1:]) / 2, density
+
+
+def layer_weights(moment: Moment, layer: int, as_change: bool = False) -> Array:
+    """W, or W less its value at the start."""
+    model = moment.model()
+    W = model.network.unpack(model.weights)[layer]["W"]
+    return W - layer_weights(Moment.of(moment.run, 0), layer) if as_change else W

@@ -1,0 +1,69 @@
+"""Evaluate: find where a run is wrong."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from engine.explain.evaluation import Evaluation, evaluate
+from engine.explain.moment import Moment, parts
+from engine.explain.published import PUBLISHED
+from pages.components import navigation, scores
+from pages.components.faults import guard
+from pages.components.robustness import robustness
+from pages.components.run_picker import heading_with_weights
+from pages.components.text import percent
+
+
+def render() -> None:
+    run = heading_with_weights("Evaluate")
+    if run is None:
+        return
+    dataset, moment = run.dataset(), Moment.of(run)
+    choices = list(parts(dataset))
+    top = st.container(horizontal=True, vertical_alignment="center", gap="medium")
+    part = top.segmented_control(
+        "Images to score",
+        choices,
+        default=choices[0],
+        required=True,
+        format_func=str.title,
+        key=f"part-{'-'.join(choices)}",
+        label_visibility="collapsed",
+    )
+    with st.container(), st.spinner(f"Scoring the {part} images…"):
+        result = evaluate(moment, part)
+    top.html(_figures(result), width="content")
+    training = " Training goes on." if run.state().active else ""
+    top.caption(f"Using {run.weights_in_use()}.{training}")
+    if part == "training":
+        st.warning("This dataset has no validation or test images, so these scores flatter it.")
+
+    views: dict[str, Callable[[], None]] = {
+        "Confusion matrix": lambda: scores.confusion(result, dataset, run.id),
+        "By class": lambda: scores.by_class(result),
+        "Worst mistakes": lambda: scores.mistakes(result, dataset),
+        "Calibration": lambda: scores.calibration(result, moment.model().temperature, part),
+        "Robustness": lambda: robustness(moment, part),
+    }
+    if dataset.info.name in PUBLISHED:
+        views["Published figures"] = lambda: scores.published(result, dataset, run.name, part)
+    tabs = st.tabs(list(views), key="report", bind="query-params")
+    for tab, draw in zip(tabs, views.values(), strict=True):
+        if tab.open:
+            with tab, guard():
+                draw()
+
+
+def _figures(result: Evaluation) -> str:
+    low, high = result.interval
+    figures = {
+        "Accuracy": percent(result.accuracy),
+        "95% interval": f"{percent(low)} to {percent(high)}",
+        "Mistakes": f"{len(result.mistakes()):,} of {len(result.rows):,}",
+    }
+    cells = (f"<div><small>{k}</small><strong>{v}</strong></div>" for k, v in figures.items())
+    return f'<div class="figures">{"".join(cells)}</div>'
+
+
+if __name__ == "__main__":
+    navigation.main()

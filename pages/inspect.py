@@ -1,0 +1,39 @@
+"""Inspect: look inside a run, at any moment of its training."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from engine.runs.run import Run
+from pages.components import inside, navigation
+from pages.components.faults import fragment
+from pages.components.health import health
+from pages.components.run_picker import heading_with_weights
+from pages.components.timeline import with_timeline
+
+VIEWS: dict[str, Callable[[Run], None]] = {
+    "Weights": lambda run: with_timeline(run, inside.weights, playable=True),
+    "Follow a picture": lambda run: with_timeline(run, inside.follow),
+    "Units": lambda run: with_timeline(run, inside.units),
+    "Map": lambda run: with_timeline(run, inside.image_map),
+    "Layer health": lambda run: fragment(health)(run),
+}
+
+
+def render() -> None:
+    run = heading_with_weights("Inspect")
+    if run is None:
+        return
+    tabs = st.tabs(list(VIEWS), key="view", bind="query-params", on_change=_stop_playing)
+    for tab, draw in zip(tabs, VIEWS.values(), strict=True):
+        if tab.open:
+            with tab:
+                draw(run)
+
+
+def _stop_playing() -> None:
+    st.session_state["playing"] = None
+
+
+if __name__ == "__main__":
+    navigation.main()
