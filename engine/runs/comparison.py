@@ -1,0 +1,86 @@
+"""Setting runs side by side: what each achieved, how they differ, and which are repeats."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from statistics import mean, stdev
+from typing import Any, NamedTuple
+
+from ..errors import GlassnetError
+from ..nn.layer import Shape
+from .config import RunConfig
+from .progress import State
+from .run import Record, Run
+from .store import all_runs
+
+
+class Summary(NamedTuple):
+    """A run, read once."""
+
+    run: Run
+    name: str
+    record: Record
+    state: State
+    parameters: int
+
+
+def summarise() -> tuple[list[Summary], dict[Run, str]]:
+    """The runs that open, newest first, and the reason for each that does not."""
+    good, bad = [], {}
+    for run in all_runs():
+        try:
+            record = run.record
+            count = _parameters(record.config, record.dataset.shape, len(record.dataset.classes))
+            good.append(Summary(run, run.name, record, run.state(), count))
+        except GlassnetError as error:
+            if run.folder.exists():
+                bad[run] = str(error)
+    return good, bad
+
+
+@lru_cache(4096)
+def _parameters(config: RunConfig, shape: Shape, classes: int) -> int:
+    return config.network(shape, classes).trainable
+
+
+def follows_from_config(run: Run) -> bool:
+    """Whether its settings say all about how it was trained. Those of a taught run do not."""
+    given_weights = (run.folder / "start.npz").exists() and not run.config.start_from
+    return not given_weights and not (run.folder / "extra.npz").exists()
+
+
+def config_file(run: Run) -> bytes:
+    """For `train --config`, with every setting and every change made in mid-run."""
+    return run.config.model_dump_json(indent=2).encode()
+
+
+def differences(configs: Sequence[RunConfig]) -> dict[str, list[Any]]:
+    """Each setting that is not the same in all, with its value in each."""
+    settings = {name: [getattr(c, name) for c in configs] for name in RunConfig.model_fields}
+    return {name: values for name, values in settings.items() if len(set(values)) > 1}
+
+
+def with_repeats(chosen: Sequence[Summary], among: Sequence[Summary]) -> list[list[Summary]]:
+    """The chosen runs, each group of repeats once: one run for each seed, oldest first.
+
+    A run that ended early stands alone, as it would drag the mean down.
+    """
+
+    def kind(each: Summary) -> object:
+        sound = each.state.active or each.state.status == "finished"
+        if not sound or not follows_from_config(each.run):
+            return each.run
+        return each.record.config.model_copy(update={"seed": 0}), each.record.dataset.digest
+
+    groups: dict[object, dict[int, Summary]] = {kind(each): {} for each in chosen}
+    rates = {each.record.config.learning_rate for each in chosen}  # a quick first sieve
+    for each in [*chosen, *among]:
+        if each.record.config.learning_rate in rates and (key := kind(each)) in groups:
+            groups[key].setdefault(each.record.config.seed, each)
+    return [sorted(group.values(), key=lambda each: each.run.id) for group in groups.values()]
+
+
+def mean_and_deviation(runs: Sequence[Summary], score: str) -> tuple[float, float | None] | None:
+    """Of a score, such as "val_accuracy". Repeats count once they have finished."""
+    done = [each for each in runs if each.state.status == "finished"] or runs[:1]
+    values = [value for each in done if (value := getattr(each.state, score)) is not None]
+    return (mean(values), stdev(values) if len(values) > 1 else None) if values else None

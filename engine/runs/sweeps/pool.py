@@ -1,0 +1,104 @@
+"""Long-lived processes that train one run after another, so that short trials start at once."""
+
+import json
+import os
+import queue
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from dataclasses import dataclass
+from math import inf
+from pathlib import Path
+from time import perf_counter
+
+from ...children import start_child
+from ...data.dataset import Dataset, read_dataset
+from ...errors import GlassnetError
+from .. import control, worker
+from ..progress import State
+from ..run import Run
+
+
+class Pool:
+    """Safe to share between threads. It has as many processes as were ever in use at once."""
+
+    def __init__(self) -> None:
+        self._idle: list[subprocess.Popen[bytes]] = []
+
+    def warm_up(self, count: int) -> None:
+        self._idle += [self._start() for _ in range(count)]
+
+    def train(self, run: Run, cores: int, dataset: str = "", seconds: float = inf) -> None:
+        """Returns when the run ends, is halted or has had its `seconds`.
+
+        `dataset` is a folder to read the pictures from. If the process dies: ChildProcessError.
+        """
+        try:
+            child = self._idle.pop()
+        except IndexError:
+            child = self._start()
+        assert child.stdin and child.stdout
+        with suppress(OSError):
+            child.stdin.write(
+                f"{json.dumps([str(run.folder), cores, dataset, seconds])}\n".encode()
+            )
+            if child.stdout.readline():
+                self._idle.append(child)
+                return
+        _end(child)
+        raise ChildProcessError("The process that trained this trial ended without warning.")
+
+    def close(self) -> None:
+        while self._idle:
+            _end(self._idle.pop())
+
+    def _start(self) -> "subprocess.Popen[bytes]":
+        return start_child("runs.sweeps.pool", stdout=subprocess.PIPE)
+
+
+def _end(child: "subprocess.Popen[bytes]") -> None:
+    with child:
+        child.kill()
+
+
+@dataclass(frozen=True)
+class Visitor(Run):
+    """A run away from home, with a copy of its pictures."""
+
+    pictures: Path
+
+    def dataset(self) -> Dataset:
+        return read_dataset(self.pictures)
+
+
+def _train(folder: str, cores: int, dataset: str, seconds: float) -> None:
+    run = Visitor(Path(folder), Path(dataset)) if dataset else Run(Path(folder))
+    deadline = perf_counter() + seconds
+
+    def watch(state: State) -> None:
+        if state.status == "running" and perf_counter() > deadline:
+            control.pause(run)
+
+    with suppress(GlassnetError, OSError):  # it was deleted, or someone else is training it
+        worker.train(run, cores=cores, queue=False, watch=watch)
+
+
+def main() -> None:
+    """Takes an order a line, and answers each with an empty line when it is done."""
+    os.environ["GLASSNET_CORES"] = "1"  # for scoring the test set; an order says how many train
+    orders: queue.Queue[bytes] = queue.Queue()
+
+    def listen() -> None:
+        for line in sys.stdin.buffer:
+            orders.put(line)
+        os._exit(1)
+
+    threading.Thread(target=listen, daemon=True).start()
+    while True:
+        _train(*json.loads(orders.get()))
+        print(flush=True)
+
+
+if __name__ == "__main__":
+    main()
