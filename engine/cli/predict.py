@@ -1,40 +1,65 @@
 """predict."""
 
 import sys
+from collections.abc import Iterable
+from io import TextIOWrapper
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import typer
 
 from ..errors import GlassnetError, describe
 from ..runs.model import Model
 from ..runs.store import find_run
+from ..spreadsheet import write_csv
+from .data import Encoding, LabelColumn
 from .output import AsJson, print_json, print_table
 
 
 def predict(
-    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Pictures.")],
+    files: Annotated[
+        list[str], typer.Argument(metavar="FILE...", help="Pictures, or tables of pixels.")
+    ],
     run: Annotated[str, typer.Option(help="A run's id or name.")],
     number: Annotated[bool, typer.Option("--number", help="Read several digits.")] = False,
+    label_column: LabelColumn = None,
+    encoding: Encoding = "utf-8",
     as_json: AsJson = False,
 ) -> None:
-    """Classify pictures. A bad file gets an error, and the rest are still read."""
+    """Classify pictures, or each row of a table, which gives a CSV of answers.
+
+    A bad file gets an error, and the rest are still read.
+    """
+    from ..runs.table_answers import COLUMNS, answer_table, is_table
+
     model = find_run(run).model()
+    as_csv = not (as_json or number) and any(map(is_table, files))
     rows, failures = [], 0
     for file in files:
+        answers: Iterable[dict[str, Any]]
         try:
-            fields = _read(model, Path(file), number)
+            if is_table(file) and not number:
+                table = answer_table(model, file, label_column=label_column, encoding=encoding)
+                answers = table.rows()
+            else:
+                answers = [_read(model, Path(file), number)]
         except (GlassnetError, OSError) as error:
-            fields, failures = {"error": describe(error)}, failures + 1
-        if as_json:
-            print_json({"file": file} | fields)
-        elif "error" in fields:
-            print(f"{file}: {fields['error']}", file=sys.stderr)
-        else:
-            answer = fields["text"] if number else fields["label"]
-            sure = "" if fields["sure"] else "not sure"
-            rows.append((file, answer, f"{fields['confidence']:.1%}", sure))
-    if rows:
+            answers, failures = [{"error": describe(error)}], failures + 1
+        for fields in answers:
+            if as_json:
+                print_json({"file": file} | fields)
+            elif "error" in fields:
+                print(f"{file}: {fields['error']}", file=sys.stderr)
+            elif as_csv:
+                rows.append((file, *map(fields.get, COLUMNS)))
+            else:
+                answer = fields["text"] if number else fields["label"]
+                sure = "" if fields["sure"] else "not sure"
+                rows.append((file, answer, f"{fields['confidence']:.1%}", sure))
+    if rows and as_csv:
+        cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", errors="replace")
+        write_csv(sys.stdout, (row[len(files) == 1 :] for row in [("file", *COLUMNS), *rows]))
+    elif rows:
         print_table(("File", "Answer", "Confidence", ""), rows)
     if failures:
         if as_json:

@@ -1,44 +1,40 @@
-"""All datasets, by name: the built-in ones and the user's own."""
+"""All datasets, by name: the built-in ones and the user's own, imported or drawn."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
 from ..errors import GlassnetError
-from ..files import home
 from . import builtin
 from .dataset import Dataset, read_dataset, read_info
-
-
-def own_folders() -> dict[str, Path]:
-    """The user's datasets that can be read."""
-    folders = {}
-    for folder in sorted((home() / "datasets").glob("[!.]*")):
-        with suppress(GlassnetError):
-            folders[read_info(folder).name] = folder
-    return folders
+from .drawn import Sketchbook, is_drawn
+from .shelf import folder_of, own_folders
 
 
 def dataset_names() -> list[str]:
-    return [*builtin.BUILT_IN, *own_folders()]
+    """Those that can be trained on; a drawn one needs drawings of two classes first."""
+    own = own_folders().items()
+    ready = [name for name, folder in own if not is_drawn(folder) or Sketchbook(folder).ready]
+    return [*builtin.BUILT_IN, *ready]
 
 
 def load_dataset(name: str, progress: Callable[[float], object] | None = None) -> Dataset:
     """`progress` hears the share done of a download, if one is needed."""
     if name in builtin.BUILT_IN:
         return builtin.load_builtin(name, progress)
-    return read_dataset(_own_folder(name))
+    folder = _own_folder(name)
+    return Sketchbook(folder).dataset() if is_drawn(folder) else read_dataset(folder)
 
 
 def outline(name: str) -> tuple[tuple[int, int, int], int]:
-    """The picture shape and the number of classes, without loading or downloading anything."""
+    """The picture shape and the number of classes, without unpacking or downloading anything."""
     if name in builtin.BUILT_IN:
         return builtin.outline(name)
-    info = read_info(_own_folder(name))
+    folder = _own_folder(name)
+    info = Sketchbook(folder).dataset().info if is_drawn(folder) else read_info(folder)
     return info.shape, len(info.classes)
 
 
 def _own_folder(name: str) -> Path:
-    if folder := own_folders().get(name):
+    if (folder := folder_of(name)).exists():
         return folder
     raise GlassnetError(f'There is no dataset "{name}". Choose from {", ".join(dataset_names())}.')

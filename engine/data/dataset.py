@@ -39,6 +39,8 @@ class DatasetInfo(Versioned, frozen=True):
     """Whether this is MNIST, the only dataset that the digit-only aids suit."""
     source: str = ""
     licence: str = ""
+    split_digest: str = ""
+    """Of which picture is in which part; `digest` covers the pixels, labels and class names."""
 
     @property
     def can_choose(self) -> bool:
@@ -71,6 +73,22 @@ class Dataset:
     def test(self) -> Array:
         return np.flatnonzero(self.parts == TEST)
 
+    @cached_property
+    def counts(self) -> Array:
+        """(classes, 3): how many images each class has for training, validation and test."""
+        cells = 3 * len(self.info.classes)
+        return np.bincount(3 * self.labels + self.parts, minlength=cells).reshape(-1, 3)
+
+    def rows_of(self, label: int) -> Array:
+        return np.flatnonzero(self.labels == label)
+
+    def mean_image(self, label: int) -> Array:
+        """The average of a class's images, as bytes."""
+        rows = self.rows_of(label)
+        pieces = np.array_split(rows, 1 + len(rows) * self.images[0].size // 10_000_000)
+        total = sum(self.images[piece].sum(axis=0, dtype=np.float64) for piece in pieces)
+        return np.asarray(np.rint(total / max(len(rows), 1)), np.uint8)
+
 
 def make_dataset(
     name: str, images: Array, labels: Array, parts: Array, classes: Sequence[str], **about: Any
@@ -97,6 +115,7 @@ def make_dataset(
         shape=images.shape[1:],
         sizes=tuple(sizes),
         digest=digest.hexdigest()[:32],
+        split_digest=hashlib.sha256(parts.data).hexdigest()[:32],
         mean=tuple(mean.tolist()),
         deviation=tuple(np.sqrt(np.maximum(squares / count - mean**2, 1)).tolist()),
         **about,

@@ -1,0 +1,180 @@
+"""Which of a table's columns are pixels, and which is the label. If in doubt, it asks."""
+
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from math import prod
+
+from ...errors import GlassnetError
+from ..names import label_name, tidy
+from .haul import square_shape
+from .lines import INDEX_NAMES, LABEL_NAMES, NUMBER, NotPixelsError, Table, count_numbers
+
+HOW = "Choose the label column (--label-column): its name, its number from 1, first or last."
+
+
+class WhichLabelError(GlassnetError):
+    """The user must say which column is the label."""
+
+
+@dataclass(frozen=True)
+class Columns:
+    pixels: list[int]
+    """In the picture's order."""
+    label: int | None
+    shape: tuple[int, ...] | None
+    """None for a square picture."""
+
+
+def find_columns(table: Table, asked: str | None, known: tuple[int, ...] | None) -> Columns:
+    """`known` is the shape that a model expects, which need not be square."""
+    names = [name.casefold() for name in table.header]
+    cells = [
+        [cell for cell in column if cell.strip()] for column in zip(*table.sample, strict=True)
+    ]
+    used = [c for c, column in enumerate(cells) if column or (names and names[c])]
+    label = _asked_for(table, asked, names, used) if asked else _named_label(table, names)
+    used = [c for c in used if c != label]
+    pixels, shape = _numbered(names, used)
+    if not shape and not _fits(len(pixels), known):
+        indexes = [c for c in used[:3] if names and names[c] in INDEX_NAMES]
+        numeric = [c for c in used if 2 * count_numbers(cells[c]) > len(cells[c])]
+        pixels = [c for c in numeric if c not in indexes]
+        if (
+            asked
+            and label is not None
+            and sum(c < label for c in pixels) > 1
+            and label < pixels[-1]
+        ):
+            raise WhichLabelError(f"{table.entry.name}: column {asked} is among the pixels. {HOW}")
+        texts = [c for c in used if c not in numeric and cells[c] and not _is_index(cells[c])]
+        pixels, label = _trim(table, pixels, label, label is not None or bool(texts), known)
+    if label is None:
+        spare = sorted(set(used) - set(pixels))
+        spare = [c for c in spare if cells[c] and not (names and names[c] in INDEX_NAMES)]
+        if len(spare) > 1 or (spare and len(table.sample) > 10):
+            spare = [c for c in spare if not _is_index(cells[c])] or spare[1:]
+        if len(spare) > 1:
+            raise _which(table, spare)
+        label = spare[0] if spare else None
+    expected = known if known and prod(known) == len(pixels) else None
+    return Columns(pixels, label, shape or (None if square_shape(len(pixels)) else expected))
+
+
+def title(table: Table, column: int) -> str:
+    name = table.header[column][:40] if table.header else ""
+    return f'column "{name}"' if name else f"column {column + 1}"
+
+
+def _fits(count: int, known: tuple[int, ...] | None) -> bool:
+    return bool(square_shape(count)) or (known is not None and count == prod(known))
+
+
+def _asked_for(table: Table, asked: str, names: list[str], used: list[int]) -> int:
+    wanted = tidy(asked).casefold()
+    if wanted in names:
+        return names.index(wanted)
+    numbered = {str(column + 1): column for column in used}
+    ends = {"first": used[0], "0": used[0], "last": used[-1], "-1": used[-1]}
+    if wanted not in numbered | ends:
+        raise WhichLabelError(f'{table.entry.name} has no column "{asked}". {HOW}')
+    return (numbered | ends)[wanted]
+
+
+def _named_label(table: Table, names: list[str]) -> int | None:
+    found = [c for c, name in enumerate(names) if name == "label"]
+    found = found or [c for c, name in enumerate(names) if name in LABEL_NAMES]
+    if len(found) > 1:
+        raise _which(table, found)
+    return found[0] if found else None
+
+
+def _numbered(names: list[str], used: list[int]) -> tuple[list[int], tuple[int, ...] | None]:
+    """The columns named alike, pixel0, pixel1… or 1x1, 1x2…, and the shape if the names give it."""
+    families: dict[str, dict[int, list[int]]] = defaultdict(dict)
+    for c in used if names else []:
+        numbers = [int(digits) for digits in re.findall(r"\d{1,9}", names[c])]
+        families[re.sub(r"\d+", "#", names[c])][c] = numbers
+    stem, family = max(families.items(), key=lambda item: len(item[1]), default=("", {}))
+    if "#" not in stem or 2 * len(family) <= len(used):
+        return [], None
+    if stem.count("#") > 1 and stem != "#x#":
+        return list(family), None
+    sides = tuple(len(set(axis)) for axis in zip(*family.values(), strict=False))
+    whole = len(sides) == 2 and prod(sides) == len(family) and min(sides) > 1
+    return sorted(family, key=family.__getitem__), (*sides, 1) if whole else None
+
+
+def _is_index(cells: list[str]) -> bool:
+    """Row numbers or file names: nothing comes twice."""
+    return len(set(cells)) == len(cells)
+
+
+def _trim(
+    table: Table,
+    columns: list[int],
+    label: int | None,
+    labelled: bool,
+    known: tuple[int, ...] | None,
+) -> tuple[list[int], int | None]:
+    """Takes a saved index and a label off the ends of the numeric columns, to leave a picture."""
+    extra = next((n for n in range(3 - labelled) if _fits(len(columns) - n, known)), None)
+    first = [row[columns[0]].strip() for row in table.sample] if columns else []
+    indexed = extra == 2 - labelled
+    if extra is None or (indexed and not _is_index(first)):
+        raise NotPixelsError(
+            f"{table.entry.name} has {len(columns):,} columns of numbers"
+            f"{' besides its label' * labelled}, which make no square picture: 28×28 needs 784."
+        )
+    counting = [[str(start + row) for row in range(len(first))] for start in (0, 1)]
+    if indexed or (extra and len(first) > 10 and first in counting and _counts_on(table, columns)):
+        columns, extra = columns[1:], extra - 1
+    if extra:
+        label = _label_end(table, columns[0], columns[-1])
+    return [c for c in columns if c != label], label
+
+
+def _counts_on(table: Table, columns: list[int]) -> bool:
+    return max(_tally(table, columns[0], columns[-1])[0].values(), default=1) == 1
+
+
+def _tally(table: Table, first: int, last: int) -> list[Counter[str]]:
+    """The values of two columns over the whole table, which may be sorted by class."""
+    mark, width = table.separator, len(table.sample[0])
+    written: list[Counter[str]] = [Counter(), Counter()]
+    for _, lines, _ in table.blocks():
+        rows = [line for line in lines if line.count(mark) == width - 1]
+        written[0].update(row.split(mark, first + 1)[first] for row in rows)
+        written[1].update(row.rsplit(mark, width - last)[1] for row in rows)
+    tallies: list[Counter[str]] = [Counter(), Counter()]
+    for tally, counts in zip(tallies, written, strict=True):
+        for text, count in counts.items():
+            if name := label_name(text.strip(' "')):
+                tally[name] += count
+    return tallies
+
+
+def _label_end(table: Table, first: int, last: int) -> int:
+    """The end that is like labels in every way that the other is, and in more."""
+    left, right = map(_signs_of_labels, _tally(table, first, last))
+    if (left > right or right > left) and len(left | right) > 2:
+        return first if left > right else last
+    raise _which(table, [first, last])
+
+
+def _which(table: Table, columns: list[int]) -> WhichLabelError:
+    choices = " or ".join(title(table, column) for column in columns[:5])
+    return WhichLabelError(f"{table.entry.name}: the label could be {choices}. {HOW}")
+
+
+def _signs_of_labels(tally: Counter[str]) -> set[str]:
+    numbers = [float(text.replace(",", ".")) for text in tally if NUMBER.fullmatch(text)]
+    if len(tally) < 2 or not all(number.is_integer() for number in numbers):
+        return set()
+    signs = {
+        "no gaps": max(numbers, default=0) - min(numbers, default=0) < max(2 * len(tally), 10),
+        "unlike grey levels": len(tally) <= 100 or max(numbers, default=256) > 255,
+        "repeats": 2 * len(tally) <= tally.total(),
+        "not mostly background": max(tally["0"], tally["255"]) < 0.75 * tally.total(),
+    }
+    return {sign for sign, shown in signs.items() if shown}

@@ -1,0 +1,135 @@
+"""A table as text: its lines, its separator, and where its header and its rows begin."""
+
+import csv
+import io
+import re
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import islice
+
+from ...errors import GlassnetError
+from ..names import tidy
+from . import limits
+from .sources import Entry
+
+SEPARATORS = ",;\t| "
+BLOCK, SAMPLE_LINES = 2_000_000, 60
+LABEL_NAMES = ("label", "labels", "class", "target", "y", "digit", "category", "character")
+INDEX_NAMES = ("", "id", "index", "idx", "row", "imageid", "image_id", "unnamed: 0")
+NUMBER = re.compile(r"\s*[-+]?(\d+([.,]\d+)?|\.\d+|\d+\.)([eE][-+]?\d+)?\s*")
+
+
+class NotPixelsError(GlassnetError):
+    """The file is no table of labelled pixels. Among others that are, it is skipped."""
+
+
+@dataclass(frozen=True)
+class Table:
+    entry: Entry
+    encoding: str
+    separator: str
+    header: list[str]
+    """As wide as the rows, or empty if there is none."""
+    sample: list[list[str]]
+    """The first rows, all as wide as the first."""
+    start: int
+    """The number of the first line of pixels."""
+    titles: list[int]
+    """The lines above that, apart from the header."""
+
+    def blocks(self) -> Iterator[tuple[int, list[str], float]]:
+        """From the first row on: a line's number, lines from there, and the share read."""
+        for first, lines, done in _blocks(self.entry, self.encoding):
+            lines = lines[max(self.start - first, 0) :]
+            yield max(first, self.start), _spaced(lines, self.separator), done
+
+
+def open_table(entry: Entry, encoding: str) -> Table:
+    with closing(_blocks(entry, encoding)) as blocks:
+        lines = next(blocks, (1, [], 0))[1]
+    filled = (n for n, line in enumerate(lines, 1) if line.strip(SEPARATORS))
+    lines = lines[: max(islice(filled, SAMPLE_LINES), default=0)]
+    tried = {mark: _sample(lines, mark) for mark in SEPARATORS if any(mark in s for s in lines)}
+    separator = max(tried, key=lambda mark: sum(row[2] for row in tried[mark]), default=",")
+    rows = tried.get(separator, [])
+    most = max((numbers for _, _, numbers in rows), default=0)
+    body = [row for row in rows if row[2] >= max(4, most / 2)]
+    if body and _numbers_its_columns(body[0][1]):
+        body = body[1:]
+    if not body:
+        raise NotPixelsError(f"{entry.name} has no rows of pixels, with a number in each column.")
+    start, width = body[0][0], len(body[0][1])
+    above = {line: cells for line, cells, _ in rows if line < start}
+    # Of a header, a row of groups and a row of units, the header has the most different names.
+    line = max(above, key=lambda line: len(set(above[line])), default=0)
+    header = [tidy(cell) for cell in above.pop(line)] if len(above.get(line, [])) > most / 2 else []
+    if header and len(header) == width - 1 and body[0][1][-1].strip():
+        header.insert(0, "")  # R gives no name to its column of row names
+    if any(header[width:]):
+        raise GlassnetError(
+            f"{entry.name}, line {start}: there are {width} cells, and {len(header)} in the header."
+        )
+    padded = [(cells + [""] * width)[:width] for cells in (header, *(row[1] for row in body))]
+    return Table(entry, encoding, separator, header and padded[0], padded[1:], start, list(above))
+
+
+def records(lines: list[str], separator: str, first: int = 1) -> Iterator[tuple[int, list[str]]]:
+    """The rows that are not empty, each with the number of its line."""
+    reader = csv.reader((f"{s}\n" for s in lines), delimiter=separator, skipinitialspace=True)
+    line = first
+    for cells in reader:
+        if any(map(str.strip, cells)):
+            yield line, cells
+        line = first + reader.line_num
+
+
+def count_numbers(cells: list[str]) -> int:
+    return sum(map(bool, map(NUMBER.fullmatch, cells)))
+
+
+def _sample(lines: list[str], separator: str) -> list[tuple[int, list[str], int]]:
+    try:
+        rows = list(records(_spaced(lines, separator), separator))
+    except csv.Error:  # a cell too long to be one
+        return []
+    return [(line, cells, count_numbers(cells)) for line, cells in rows]
+
+
+def _spaced(lines: list[str], separator: str) -> list[str]:
+    return [" ".join(line.split()) for line in lines] if separator == " " else lines
+
+
+def _numbers_its_columns(cells: list[str]) -> bool:
+    """Whether this is the header 0, 1, 2… that pandas gives to columns without names."""
+    names = [cell.strip().lower() for cell in cells]
+    named = [name for name in names if name not in LABEL_NAMES + INDEX_NAMES]
+    counting = [str(number) for number in range(len(names) + 1)]
+    if len(names) > 260:  # pixels could not count so high
+        return ",".join(counting[1:258]) in ",".join(names)
+    return named == counting[: len(named)] or (
+        named != names and named == counting[1:][: len(named)]
+    )
+
+
+def _blocks(entry: Entry, encoding: str) -> Generator[tuple[int, list[str], float]]:
+    first, size = 1, 0
+    with entry.open() as file:
+        text = io.TextIOWrapper(file, encoding)
+        try:
+            while block := text.read(BLOCK):
+                block += (rest := text.readline(limits.LONGEST_LINE))
+                limits.check(len(rest) + 1, limits.LONGEST_LINE, "characters in a line")
+                if block.count('"') % 2:  # a quoted label may hold a line break
+                    block += text.readline(limits.LONGEST_LINE)
+                lines = block.removeprefix("\ufeff").removesuffix("\n").split("\n")
+                size += len(block)
+                limits.check_unpacked(size, entry.size)
+                limits.check(first + len(lines), limits.MOST_IMAGES, "lines")
+                yield first, lines, min(size / entry.size, 1)
+                first += len(lines)
+        except UnicodeError:
+            raise GlassnetError(
+                f"{entry.name} is not {encoding.upper()} text. Save it as UTF-8, or choose its "
+                "encoding (--encoding): cp932 for Japanese Excel, cp1252 for Western, or utf-16."
+            ) from None

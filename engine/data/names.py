@@ -1,0 +1,49 @@
+"""The names that users give to datasets and classes."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+
+from ..errors import GlassnetError
+
+LONGEST_NAME = 100
+
+
+def tidy(text: str) -> str:
+    """In NFC, on one line, with single spaces."""
+    visible = re.sub(r"[\x00-\x1f\x7f\ufeff]", " ", text).encode(errors="replace").decode()
+    return unicodedata.normalize("NFC", " ".join(visible.split()))
+
+
+def checked(text: str, what: str) -> str:
+    name = tidy(text)
+    if not 0 < len(name) <= LONGEST_NAME:
+        given = f', and "{name[:30]}…" has {len(name):,}' if name else ""
+        raise GlassnetError(f"The name of a {what} needs 1 to {LONGEST_NAME} characters{given}.")
+    return name
+
+
+def label_name(text: str) -> str:
+    """A label as a class name. 7, 7.0 and 7.000e+00 are one class."""
+    name = tidy(text)
+    if re.fullmatch(r"-?\d{1,9}([.,]\d+([eE][-+]?\d\d?)?|[eE][-+]\d\d?)", name):
+        number = float(name.replace(",", "."))
+        return str(int(number)) if number.is_integer() else name
+    return name
+
+
+def natural(name: str) -> tuple[list[str | int], str]:
+    """A key that sorts 2 before 10."""
+    pieces = re.split(r"([0-9]{1,18})", name.casefold())
+    return [int(piece) if odd % 2 else piece for odd, piece in enumerate(pieces)], name
+
+
+def usual_spellings(counts: Mapping[str, int]) -> dict[str, str]:
+    """Each name's commonest spelling: "Cat" and "cat" are one class, but "A" and "a" are two."""
+
+    def gist(name: str) -> str:
+        word = len(name) > 2 and sum(map(str.isalpha, name)) > 2
+        return unicodedata.normalize("NFKC", name).casefold().rstrip(".") if word else name
+
+    usual = {gist(name): name for name in sorted(counts, key=lambda name: (counts[name], name))}
+    return {name: usual[gist(name)] for name in counts}

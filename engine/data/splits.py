@@ -1,0 +1,46 @@
+"""Sharing pictures out between training, validation and test."""
+
+from hashlib import blake2b
+
+import numpy as np
+
+from ..nn.layer import Array
+from .dataset import SPLIT_SEED, TEST, TRAIN, VALIDATION
+
+FEWEST = {TEST: 4, VALIDATION: 3}
+"""A class with fewer pictures than this left keeps them all for training."""
+
+
+def split(images: Array, labels: Array, given: Array | None = None) -> Array:
+    """Each picture's part. A part that is not `given` takes a sixth of every class.
+
+    Copies of a picture stay together: in training, if any of them was given to it. The choice
+    hangs on a seeded hash of the pixels, so the order of the pictures does not matter.
+    """
+    parts = np.zeros(len(images), np.uint8)
+    if given is not None:
+        parts[given > given.min()] = given[given > given.min()]  # the first part always trains
+    parts[~np.isin(labels, labels[parts == TRAIN])] = TRAIN
+    _, first, group = np.unique(_hashes(images), return_index=True, return_inverse=True)
+    chosen = np.full(len(first), TEST, np.uint8)
+    np.minimum.at(chosen, group, parts)
+    for part, fewest in FEWEST.items():
+        if part not in parts:
+            free = np.flatnonzero(chosen == TRAIN)
+            chosen[free[_first_sixth(labels[first[free]], fewest)]] = part
+    # A class may consist of nothing but copies of another's held-out pictures.
+    chosen[group[~np.isin(labels, labels[chosen[group] == TRAIN])]] = TRAIN
+    return chosen[group]
+
+
+def _hashes(images: Array) -> Array:
+    salt = SPLIT_SEED.to_bytes(2)
+    hashes = (blake2b(image.tobytes(), digest_size=8, salt=salt).digest() for image in images)
+    return np.fromiter(map(int.from_bytes, hashes), np.uint64, len(images))
+
+
+def _first_sixth(labels: Array, fewest: int) -> Array:
+    """The positions of the first sixth of each class."""
+    order, counts = np.argsort(labels, kind="stable"), np.bincount(labels)
+    rank = np.arange(len(labels)) - np.repeat(np.cumsum(counts) - counts, counts)
+    return np.asarray(order[rank < np.repeat(np.maximum(counts // 6, counts >= fewest), counts)])
