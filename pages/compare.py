@@ -1,0 +1,42 @@
+"""Compare: set runs side by side, search for better settings, and take a model away."""
+
+import streamlit as st
+
+from pages.components import navigation
+from pages.components.export_panel import export_panel
+from pages.components.race_panel import race_panel
+from pages.components.run_import import import_button, import_report
+from pages.components.run_picker import heading
+from pages.components.runs_panel import runs_panel
+from pages.components.sweep_panel import sweep_panel
+
+
+def render() -> None:
+    run = heading("Compare")
+    runs, sweep, race, export = st.tabs(
+        ["Runs", "Sweep", "Race TensorFlow", "Export"], key="tab", on_change="rerun"
+    )
+    with next(tab for tab in (runs, sweep, race, export) if tab.open):
+        import_report()
+        if sweep.open:
+            sweep_panel()
+        elif run is None:
+            _nothing_yet()
+        elif runs.open:
+            runs_panel(run)
+        elif race.open:
+            race_panel(run)
+        else:
+            export_panel(run)
+
+
+def _nothing_yet() -> None:
+    st.info("There are no runs yet. Train one, or import run files that others have made.")
+    with st.container(horizontal=True):
+        if st.button("Go to Train", type="primary", icon=":material/play_arrow:"):
+            navigation.go("train")
+        import_button()
+
+
+if __name__ == "__main__":
+    navigation.main()
