@@ -87,7 +87,7 @@ def _greys(found: Silhouette) -> Array:
         tones /= np.percentile(tones[mask], 95)
         return np.asarray(235 * np.where(found.hollow, CLOTH, tones * mask))
     tones = found.colours @ GREY
-    if np.median(tones[mask]) < np.median(tones[~mask]):
+    if np.median(tones[mask]) < np.median(tones[border(mask.shape)]):
         tones = 255 - tones
     folds = (tones - np.median(tones[mask])) / max(np.percentile(tones[mask], 95), 120)
     return np.asarray(np.maximum(235 * (CLOTH + folds), DARKEST) * mask)

@@ -79,10 +79,11 @@ def _on_even_backdrop(contrast: Array) -> tuple[Array, Array]:
     mask = _main_parts(visible & (contrast > 0.12 * strong), 0.15)
     # A drawing stands for a solid thing, even where its strokes do not quite meet.
     ink = visible & (contrast > 0.7 * strong)
-    bridged = ndimage.binary_dilation(np.pad(visible, GAP + 1), iterations=GAP)
-    solid = ndimage.binary_erosion(ndimage.binary_fill_holes(bridged), iterations=GAP + 1)
-    inside = _main_parts(solid[GAP + 1 : -GAP - 1, GAP + 1 : -GAP - 1], 0.15)
-    if np.sum(inside & (contrast <= FAINTEST)) > 0.45 * inside.sum():
+    thick = ndimage.binary_dilation(visible, iterations=GAP)
+    enclosed = ndimage.binary_dilation(ndimage.binary_fill_holes(thick) & ~thick, iterations=GAP)
+    inside = _main_parts(ndimage.binary_fill_holes(visible | enclosed), 0.15)
+    core = ndimage.binary_erosion(inside, iterations=2)
+    if np.sum(core & (contrast <= FAINTEST)) > 0.5 * core.sum():
         return mask | inside, inside & ~ink
     # Pale patches belong to the object, but the backdrop seen through a handle does not.
     pale = ndimage.binary_fill_holes(mask | ndimage.binary_closing(mask)) & (contrast > 2)
@@ -111,9 +112,11 @@ def _on_rough_backdrop(colours: Array, backdrop: Array) -> Array:
         evidence = (log_share(inside) - log_share(outside)).clip(-3, 3)
         inside = _main_parts(agree(evidence + hunch) > 0)
         outside = ~ndimage.binary_dilation(inside)
-    if ordinary[inside].sum() > 0.7 * inside.sum():  # only a patch of the floor
-        return np.zeros_like(frame)
-    return _main_parts(ndimage.binary_opening(ndimage.binary_fill_holes(inside)))
+    mask = _main_parts(ndimage.binary_opening(ndimage.binary_fill_holes(inside)))
+    if ordinary[mask].sum() < 0.7 * mask.sum():
+        return mask
+    # Nothing stands out. A bare floor is blank, but a busy picture is kept whole.
+    return np.full_like(mask, np.median(residue[..., 0]) > 2 * FAINTEST)
 
 
 def _coordinates(picture: Array) -> tuple[Array, ...]:

@@ -126,6 +126,10 @@ def test_a_blank_picture_holds_nothing(picture):
     assert cut_out(picture, GREY)[0] is None
 
 
+def test_a_busy_picture_with_no_object_is_kept_whole():
+    assert cut_out(surface((170, 120, 70), 0.25), (20, 21, 3))[0].max(axis=-1).min() > 40
+
+
 def test_the_datasets_own_images_are_left_alone_and_their_negatives_restored():
     images = load_dataset("fashion-mnist-sample").images[:100]
     likeness = []
