@@ -71,6 +71,8 @@ class _Case:
         return bool(self.accuracy < self.chance + share * (1 - self.chance))
 
     def finding(self, fault: str, evidence: str, remedy: str, **changes: Any) -> Finding:
+        if "layers" in changes or "initialisation" in changes:
+            changes["start_from"] = ""  # borrowed weights would not fit, or would undo the change
         return Finding(fault, evidence, remedy, self.config.replace(**changes) if changes else None)
 
     def slower(self, fault: str, evidence: str) -> Finding:
@@ -82,10 +84,11 @@ class _Case:
 
 
 def diagnose(run: Run) -> Finding | None:
-    """For a run that is not training. None if it is healthy, or too young to judge."""
+    """For a run that is not training. None if it is healthy, too young to judge, or taught."""
     state = run.state()
     grown = state.status == "finished" or (state.epoch and state.step >= ENOUGH_STEPS)
-    if not grown and state.status != "diverged":
+    taught = (run.folder / "extra.npz").exists()  # its settings alone would not make it again
+    if taught or not (grown or state.status == "diverged"):
         return None
     case = _Case(run)
     return next(filter(None, (rule(case) for rule in RULES)), None)
@@ -133,8 +136,9 @@ def _dead(case: _Case) -> Finding | None:
     layer, share = max(case.end.dead.items(), key=lambda item: item[1], default=(0, 0.0))
     if share < (0.6 if case.poor else 0.85):
         return None
+    name = layer_names(case.run.network)[layer]
     evidence = (
-        f"In layer {layer_names(case.run.network)[layer]}, {share:.0%} of the units put out 0 for every image tried "
+        f"In layer {name}, {share:.0%} of the units put out 0 for every image tried "
         f"({case.start.dead[layer]:.0%} did at the start), so they have stopped learning."
     )
     if case.rate > 3 * case.usual_rate:

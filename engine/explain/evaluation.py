@@ -11,7 +11,7 @@ from ..nn.loss import softmax
 from .moment import Moment, parts
 
 Z_95 = 1.959964
-BINS = 10
+BINS, FEWEST_IN_BIN = 10, 10
 CHUNK = 2000
 
 
@@ -34,6 +34,11 @@ class Reliability:
     def error(self) -> float:
         """The mean gap between confidence and accuracy: the expected calibration error."""
         return float(np.average(abs(self.confidence - self.accuracy), weights=self.counts))
+
+    def well_filled(self) -> "Reliability":
+        """Without the bins that hold too few images to mean much, unless all do."""
+        kept = self.counts >= (FEWEST_IN_BIN if self.counts.max() >= FEWEST_IN_BIN else 1)
+        return Reliability(self.confidence[kept], self.accuracy[kept], self.counts[kept])
 
 
 def reliability(confidence: Array, right: Array) -> Reliability:

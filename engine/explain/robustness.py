@@ -72,12 +72,18 @@ def convolutional(run: Run) -> bool:
     return any(isinstance(layer, Conv) for layer in run.network.layers)
 
 
+def fair_match(run: Run, other: Run) -> bool:
+    """Whether just one has convolutions, and neither had more practice with distorted pictures."""
+    alike = run.config.augmentation == other.config.augmentation
+    return alike and convolutional(run) != convolutional(other)
+
+
 def rivals(run: Run) -> list[Run]:
-    """Other runs on the same pictures: those of the other kind first, and then the newest."""
-    digest, kind = run.record.dataset.digest, convolutional(run)
-    same = [r for r in list_runs() if r != run and r.record.dataset.digest == digest]
+    """Other runs on the same pictures: fair matches, then those of the other kind, newest first."""
+    info, kind = run.record.dataset, convolutional(run)
+    same = [r for r in list_runs() if r != run and r.record.dataset == info]
     usable = [r for r in same if (state := r.state()).active or state.best_step is not None]
-    return sorted(usable, key=lambda other: convolutional(other) == kind)
+    return sorted(usable, key=lambda r: (not fair_match(run, r), convolutional(r) == kind))
 
 
 def counterpart(run: Run) -> RunConfig:

@@ -50,6 +50,12 @@ def responses(model: Model, images: Array, layer: int) -> Array:
     return np.concatenate([y.max(axis=(0, 2)).T if y.ndim == 4 else y for y in passes])
 
 
+def feature_maps(model: Model, images: list[Array], layer: int, unit: int) -> Array:
+    """(n, height, width): where one filter of a convolution finds its pattern, and 0 elsewhere."""
+    maps = np.array([outputs(model, pixels)[layer][..., unit] for pixels in images])
+    return np.asarray(np.maximum(maps, 0))
+
+
 def logits_without(model: Model, images: Array, layer: int, unit: int) -> Array:
     """The logits when that unit of a weighted layer passes on nothing but 0."""
     silenced = _end_of_block(model.network, layer), unit

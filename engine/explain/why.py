@@ -52,7 +52,7 @@ def _log_odds(model: Model, images: Array, class_index: int) -> Array:
 def nearest_training_images(model: Model, dataset: Dataset, pixels: Array, count: int = 8) -> Array:
     """Rows of the dataset, nearest first, by the distance between last-hidden-layer features."""
     config = model.config
-    identity = (dataset.info.digest, config.layers, config.inputs, config.train_images)
+    identity = (dataset.info, config.layers, config.inputs, config.train_images)
     digest = hashlib.sha256(model.weights.data).digest()
     rows, known, squares = _remembered(_Subject((*identity, digest), model, dataset))
     own = features(model, pixels.reshape(1, *model.info.shape))[0]

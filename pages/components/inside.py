@@ -5,7 +5,7 @@ import streamlit as st
 from engine.explain import probing
 from engine.explain.embedding import METHODS, embedding
 from engine.explain.moment import Moment, default_part
-from engine.explain.units import layer_names, outputs, weighted_layers
+from engine.explain.units import feature_maps, layer_names, outputs, weighted_layers
 from engine.explain.vitals import histogram, layer_weights
 from engine.nn.layer import Array
 from engine.nn.network import Network
@@ -15,7 +15,7 @@ from engine.runs.model import Model
 from . import navigation
 from .chart import chart
 from .clicks import new_click
-from .images import bars, gallery
+from .images import bars, diverging, gallery
 from .inside_figures import HEIGHT, class_map, histograms, layer_pictures, weights_picture
 from .text import percent, plain
 
@@ -59,7 +59,7 @@ def follow(moment: Moment) -> None:
             return
         st.html(gallery([pixels], [caption], size=96))
         shares = model.probabilities(pixels[None])[0].tolist()
-        st.html(bars(dict(zip(model.classes, shares, strict=True))))
+        st.html(bars(dict(zip(model.classes, shares, strict=True)), most=6))
     every = outputs(model, pixels)
     right.html(layer_pictures({name: every[i] for i, name in layer_names(model.network).items()}))
     right.caption(
@@ -96,13 +96,19 @@ def units(moment: Moment) -> None:
         off = not last and st.toggle("Switch it off", key="unit-off")
     with st.spinner("Showing the layer some images…"):
         rows, values = (ranked[number - 1] for ranked in probing.favourites(moment, layer))
-    labels = [classes[label] for label in dataset.labels[rows]]
-    st.html(gallery(dataset.images[rows], labels, size=84))
+    images, labels = list(dataset.images[rows]), [classes[c] for c in dataset.labels[rows]]
+    maps = len(network.shapes[layer + 1]) == 3
+    if maps:
+        images = images[: probing.FAVOURITES // 2]
+        where = diverging(feature_maps(moment.model(), images, layer, number - 1))
+        images = [picture for pair in zip(images, where, strict=True) for picture in pair]
+        labels = [caption for label in labels for caption in (label, "")]
+    st.html(gallery(images, labels, size=92))
     if values.any():
         meaning = f"This unit stands for the class {plain(classes[number - 1])}. " if last else ""
         st.caption(
-            f"{meaning}The {part} images that excite it most. Its response falls from "
-            f"{values[0]:.3g} for the first to {values[-1]:.3g} for the last."
+            f"{meaning}The {part} images that excite it most, up to a response of {values[0]:.3g}."
+            + (" Beside each is its feature map, orange where the filter fires." if maps else "")
         )
     else:
         st.caption("No image tried lifts this unit above 0, so these are in no special order.")

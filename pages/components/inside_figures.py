@@ -28,7 +28,7 @@ def weights_picture(W: Array, picture: Shape | None, names: Sequence[str] = ()) 
             f"that it reads{_some(len(grid), W.shape[2])}."
         )
     elif W.ndim == 4:
-        tiles, aspect = weight_tiles(W, None, most=128), 2.0
+        tiles, aspect = weight_tiles(W, None, most=128), 2.6
         note = f"Each tile is the kernel that one filter slides along{_some(len(tiles), units)}."
     elif picture:
         tiles, aspect = weight_tiles(W, picture, most=72 // picture[2]), 2.0
@@ -58,10 +58,10 @@ def layer_pictures(outputs: Mapping[str, Array]) -> str:
     pictures, captions = [], []
     for name, y in outputs.items():
         maps = y.transpose(2, 0, 1)[:64] if y.ndim == 3 else y[:400, None, None] * np.ones((4, 4))
-        pictures.append(signed_mosaic(maps, aspect=1)[0])
-        shape = "×".join(map(str, y.shape))
-        captions.append(f"{name} → {shape}{_some(len(maps), y.shape[-1])}")
-    return gallery(pictures, captions, size=170)
+        pictures.append(signed_mosaic(maps, aspect=1.3)[0])
+        shape = " → " + "×".join(map(str, y.shape)) if y.ndim == 3 else ""
+        captions.append(f"{name}{shape}{_some(len(maps), y.shape[-1])}")
+    return gallery(pictures, captions, size=132)
 
 
 def histograms(series: Mapping[str, tuple[Array, Array]], title: str = "Weight") -> Figure:
@@ -94,7 +94,7 @@ def over_time(epochs: Array, series: Mapping[str, Array], *, share: bool = False
             "mode": "lines" if len(epochs) > 2 else "lines+markers",
             "name": name,
             "x": numbers(epochs),
-            "y": numbers(values),
+            "y": numbers(values if share else np.where(values > 0, values, np.nan)),
             "line": {"dash": DASHES[place % len(DASHES)]},
         }
         for place, (name, values) in enumerate(series.items())

@@ -10,6 +10,7 @@ from engine.explain.robustness import (
     amounts,
     convolutional,
     counterpart,
+    fair_match,
     rivals,
 )
 from engine.runs.run import Run
@@ -40,9 +41,12 @@ def robustness(moment: Moment, part: str) -> None:
             label_visibility="collapsed",
             width=280,
         )
-        if all(convolutional(other) == convolutional(run) for other in others.values()):
+        if not any(fair_match(run, other) for other in others.values()):
             kind = "dense" if convolutional(run) else "convolutional"
-            if st.button(f"Train a {kind} network to compare", icon=":material/play_arrow:"):
+            hint = "A quick one, with the same augmentation as this run, so that the test is fair."
+            if st.button(
+                f"Train a {kind} network to compare", icon=":material/play_arrow:", help=hint
+            ):
                 st.session_state["new-rival"] = begin(counterpart(run)).id
                 address.choose_run_id(run.id)
                 st.rerun()

@@ -15,6 +15,7 @@ from .text import chart_text
 
 Figure = dict[str, Any]
 MOST_CLASSES = 30
+INK = "#1b2430"
 SHARES = {"range": [-0.02, 1.03], "tickformat": ".0%", "hoverformat": ".1%"}
 
 
@@ -33,7 +34,7 @@ def confusion_matrix(counts: Array, classes: Sequence[str], chosen: tuple[int, i
     names = [chart_text(classes[i][:24]) for i in shown]
     heatmap = {
         "type": "heatmap",
-        "z": (np.where(right, -0.5, 0.8) * np.sqrt(counts / largest)).round(3).tolist(),
+        "z": (np.where(right, -0.35, 0.55) * np.sqrt(counts / largest)).round(3).tolist(),
         "zmin": -1,
         "zmax": 1,
         "colorscale": [[i / (len(DIVERGING) - 1), colour] for i, colour in enumerate(DIVERGING)],
@@ -42,6 +43,7 @@ def confusion_matrix(counts: Array, classes: Sequence[str], chosen: tuple[int, i
         "ygap": 1,
         "text": np.where(counts > 0, counts.astype(str), "").tolist(),
         "texttemplate": "%{text}",
+        "textfont": {"color": INK},
         "customdata": [[[label, answer] for answer in shown] for label in shown],
         "hovertext": [
             [f"{label} read as {answer}: {n:,}" for answer, n in zip(names, row, strict=True)]
@@ -59,7 +61,7 @@ def confusion_matrix(counts: Array, classes: Sequence[str], chosen: tuple[int, i
     if set(chosen) <= set(shown):
         y, x = map(shown.index, chosen)
         box = {"x0": x - 0.5, "x1": x + 0.5, "y0": y - 0.5, "y1": y + 0.5}
-        layout["shapes"] = [{"type": "rect", "line": {"color": "#1b2430", "width": 3}, **box}]
+        layout["shapes"] = [{"type": "rect", "line": {"color": INK, "width": 3}, **box}]
     return {"data": [heatmap], "layout": layout}
 
 

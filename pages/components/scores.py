@@ -82,7 +82,8 @@ def calibration(result: Evaluation, temperature: float, part: str) -> None:
     raw = reliability(result.raw_confidence, result.right) if temperature != 1 else None
     left, right = st.columns([2, 1], gap="medium")
     with left:
-        chart(calibration_plot(bins, raw), "calibration", height=HEIGHT, label="Calibration")
+        figure = calibration_plot(bins.well_filled(), raw.well_filled() if raw else None)
+        chart(figure, "calibration", height=HEIGHT, label="Calibration")
     right.markdown(
         "Of the answers given as 90% sure, nine in ten should be right. Points below the dashed "
         "line are too bold, and points above it too shy. Whiskers are 95% intervals.\n\n"

@@ -48,7 +48,7 @@ def _frame(run: Run, draw: Callable[[Moment], None], playable: bool, playing: bo
             st.select_slider(
                 "Moment of training",
                 steps,
-                format_func=lambda kept: f"step {kept:,}",
+                format_func=lambda kept: f"epoch {kept / state.steps_per_epoch:.2f}, step {kept:,}",
                 key="timeline",
                 on_change=lambda: _choose(run, st.session_state["timeline"]),
                 label_visibility="collapsed",

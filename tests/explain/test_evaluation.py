@@ -1,0 +1,94 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import binomtest
+from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
+
+from engine.explain import robustness
+from engine.explain.evaluation import Evaluation, evaluate, interval, reliability
+from engine.explain.moment import Moment
+
+pairs = st.lists(st.tuples(st.integers(0, 4), st.integers(0, 4)), min_size=1, max_size=30)
+
+
+def evaluation(answered):
+    labels, answers = np.array(answered).T
+    sure = np.random.default_rng(0).random(len(labels))
+    return Evaluation(tuple("abcde"), np.arange(len(labels)), labels, answers, sure, sure)
+
+
+@given(st.integers(0, 500), st.integers(0, 500))
+def test_the_interval_is_wilsons(right, wrong):
+    total = max(right + wrong, 1)
+    expected = binomtest(right, total).proportion_ci(method="wilson")
+    assert interval(right, total) == pytest.approx(tuple(expected), abs=1e-6)
+
+
+@given(pairs)
+def test_scores_agree_with_scikit_learn(answered):
+    result, both = evaluation(answered), np.array(answered).T
+    assert (result.confusion() == confusion_matrix(*both, labels=range(5))).all()
+    expected = precision_recall_fscore_support(*both, labels=range(5), zero_division=np.nan)
+    np.testing.assert_allclose(list(result.by_class().values()), expected)
+
+
+@given(pairs)
+def test_cells_and_mistakes_list_their_images_surest_first(answered):
+    result = evaluation(answered)
+    surest = sorted(range(len(answered)), key=lambda i: -result.confidence[i])
+    wrong = [i for i in surest if len(set(answered[i])) == 2]
+    assert result.mistakes().tolist() == wrong
+    cell = result.commonest_mistake()
+    assert result.cell(*cell).tolist() == [i for i in surest if answered[i] == cell]
+    if wrong:
+        assert answered.count(cell) == max(answered.count(answered[i]) for i in wrong)
+
+
+def test_reliability_bins():
+    bins = reliability(np.array([0.52, 0.58, 0.9, 1.0]), np.array([True, False, True, True]))
+    np.testing.assert_allclose([bins.confidence, bins.accuracy], [[0.55, 0.95], [0.5, 1]])
+    assert bins.error == pytest.approx(0.05)
+    assert bins.well_filled().counts.tolist() == [2, 2]
+    bins = reliability(np.array([0.3] + [0.95] * 10), np.ones(11, bool))
+    assert bins.well_filled().counts.tolist() == [10]
+
+
+def test_evaluation_agrees_with_the_runs_own_scores(trained, mnist):
+    run = trained("linear", epochs=1)
+    validation, test = (evaluate(Moment.of(run), part) for part in ("validation", "test"))
+    assert validation.accuracy == pytest.approx(run.state().val_accuracy, abs=2e-4)
+    assert test.accuracy == pytest.approx(run.state().test_accuracy, abs=2e-4)
+    expected = run.model().probabilities(mnist.images[test.rows[:50]]).max(axis=1)
+    np.testing.assert_allclose(test.confidence[:50], expected, rtol=1e-4)
+
+
+def test_distortions_move_pictures_by_the_stated_amount():
+    dots = np.zeros((4, 9, 9, 3), np.uint8)
+    dots[:, 4, 6] = 255
+
+    def places(images):
+        return np.argwhere(images[..., 2] > 200)[:, 1:].tolist()
+
+    assert places(robustness.shifted(dots, 2)) == [[6, 6], [2, 6], [4, 8], [4, 4]]
+    assert places(robustness.rotated(dots, 90)) == [[2, 4], [6, 4]] * 2
+    assert not robustness.shifted(dots, 20).any()
+    grey = np.full((20, 28, 28, 1), 128, np.uint8)
+    assert robustness.noisy(grey, 10).std() == pytest.approx(25.5, abs=0.5)
+    for distort in robustness.DISTORTIONS.values():
+        assert (distort(dots, 0) == dots).all()
+
+
+def test_convolution_stands_a_shift_better_than_a_dense_network(trained):
+    small = {"epochs": 1, "train_images": 8000}
+    dense, conv, linear = (trained(name, **small) for name in ("mlp", "quick-cnn", "linear"))
+    flat, shared = (
+        robustness.accuracies(Moment.of(run), "validation", "Shift, pixels")
+        for run in (dense, conv)
+    )
+    assert flat[0] == pytest.approx(dense.state().val_accuracy, abs=0.03)
+    assert flat[3] + 0.1 < shared[3] < shared[0]
+    trained("linear", dataset="fashion-mnist-sample", epochs=1)
+    assert robustness.rivals(dense) == [conv, linear]
+    assert "conv" in robustness.counterpart(dense).layers
+    assert "conv" not in robustness.counterpart(conv).layers
