@@ -7,7 +7,7 @@ from PIL import Image
 from scipy import ndimage
 
 from ..nn.layer import Array
-from .ink import stroke_width
+from .marks import Mark
 from .paper import rim, spread
 
 BOX = 20 / 28
@@ -17,12 +17,13 @@ FINE = 112
 """Strokes are redrawn at about this size, and then shrunk."""
 
 
-def even_strokes(mask: Array, height: int, width: int) -> Array:
-    """The mask at the size that fits the box, some times enlarged, with strokes of MNIST's width."""
+def even_strokes(mark: Mark, height: int, width: int) -> Array:
+    """The mark fitted to the box, at a few times its final size, with strokes of MNIST's width."""
     zoom = _zoom(height, width)
     unit = zoom * sqrt(min(height, width) / 28)
     room = np.array([height, width]) * BOX * zoom
-    pen, scale = stroke_width(mask), float(min(room / mask.shape))
+    mask, pen = mark.mask, mark.pen
+    scale = float(min(room / mask.shape))
     length = mask.sum() / pen * scale
     thinnest = min(THINNEST * unit, 0.5 * room.prod() / length)  # a dense drawing must not clog
     growth = np.clip(pen * scale, thinnest, THICKEST * unit) - pen * scale

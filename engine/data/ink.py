@@ -1,7 +1,7 @@
 """Finding the marks that a pen made, and which of them belong together."""
 
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import reduce
 from math import ceil, hypot, sqrt
 from operator import or_
 
@@ -10,6 +10,7 @@ from PIL import Image
 from scipy import ndimage
 
 from ..nn.layer import Array
+from .marks import Mark
 from .paper import darkness, spread
 from .ruling import erase_rules
 
@@ -17,59 +18,6 @@ FEWEST_PIXELS, MOST_PIXELS = 8_000, 270_000
 """Pictures are searched at a size between these."""
 FAINTEST = 0.05
 MOST_MARKS, CROWD = 300, 25
-Box = tuple[int, int, int, int]
-"""Left, top, right, bottom."""
-
-
-@dataclass(frozen=True, eq=False)
-class Mark:
-    """Some ink: one connected piece, or several joined."""
-
-    left: int
-    top: int
-    mask: Array
-    strength: float = 1.0
-
-    @property
-    def box(self) -> Box:
-        return self.left, self.top, self.left + self.width, self.top + self.height
-
-    @property
-    def width(self) -> int:
-        return int(self.mask.shape[1])
-
-    @property
-    def height(self) -> int:
-        return len(self.mask)
-
-    @property
-    def size(self) -> int:
-        return max(self.width, self.height)
-
-    @cached_property
-    def area(self) -> int:
-        return int(np.count_nonzero(self.mask))
-
-    @cached_property
-    def pen(self) -> float:
-        return stroke_width(self.mask)
-
-    def holds(self, other: "Mark") -> bool:
-        a, b = self.box, other.box
-        return a[0] < b[0] and a[1] < b[1] and b[2] < a[2] and b[3] < a[3]
-
-    def gaps(self, other: "Mark") -> tuple[int, int]:
-        """Between their boxes, across and down. An overlap is negative."""
-        a, b = self.box, other.box
-        return max(a[0], b[0]) - min(a[2], b[2]), max(a[1], b[1]) - min(a[3], b[3])
-
-    def __or__(self, other: "Mark") -> "Mark":
-        left, top = min(self.left, other.left), min(self.top, other.top)
-        right, bottom = max(self.box[2], other.box[2]), max(self.box[3], other.box[3])
-        mask = np.zeros((bottom - top, right - left), bool)
-        for part in (self, other):
-            mask[part.top - top :, part.left - left :][: part.height, : part.width] |= part.mask
-        return Mark(left, top, mask, max(self.strength, other.strength))
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,18 +40,27 @@ class Page:
         depth = min(right, bottom, width - left, height - top)
         return self.margin(mark) <= 1 and depth < 0.1 * min(height, width)
 
+    def off_centre(self, mark: Mark) -> float:
+        """0 in the middle, 1 halfway along an edge."""
+        (left, top, right, bottom), (height, width) = mark.box, self.dark.shape
+        return hypot((left + right) / width - 1, (top + bottom) / height - 1)
+
     def promise(self, mark: Mark) -> float:
         """Writing tends to be dark, long, central, and clear of the edges."""
-        (left, top, right, bottom), (height, width) = mark.box, self.dark.shape
-        off_centre = hypot((left + right) / width - 1, (top + bottom) / height - 1)
         edge = 0.03 if self.hugs_edge(mark) else 0.4 if self.margin(mark) <= 1 else 1
         size = sqrt(min(mark.area, 3 * mark.height**2)) * min(1, mark.area / mark.pen**2 / 8)
-        return mark.strength**2 * size * edge / (1 + 2 * off_centre**2)
+        return mark.strength**2 * size * edge / (1 + 2 * self.off_centre(mark) ** 2)
 
     def without_specks(self) -> list[Mark]:
         main, *others = self.marks
         least = min(0.3 * main.pen**2, 0.02 * main.area)
         return [main, *(mark for mark in others if mark.area > least and not self.hugs_edge(mark))]
+
+    def is_shadow(self, mark: Mark) -> bool:
+        """Whether it is too broad, short and pale for a stroke."""
+        longest = 13 if self.margin(mark) <= 1 else 7
+        broad = not self.plain and mark.size > 20 and mark.pen > 20
+        return broad and mark.strength < 0.56 and mark.area < longest * mark.pen**2
 
     def is_frame(self, mark: Mark) -> bool:
         """Whether it is a box or the table round a sheet: large, with ink only along its sides."""
@@ -119,13 +76,6 @@ def _middle(pixels: Array, part: int) -> Array:
     """Without this part of it on each side."""
     height, width = pixels.shape
     return pixels[height // part : height - height // part, width // part : width - width // part]
-
-
-def stroke_width(mask: Array) -> float:
-    """A long stroke's area is its width times half of its outline."""
-    framed = np.pad(mask, 1)
-    steps = sum(np.count_nonzero(np.diff(framed, axis=axis)) for axis in (0, 1))
-    return float(2 * np.count_nonzero(mask) / max(steps * np.pi / 4, 1))
 
 
 def read_page(picture: Image.Image, most_pixels: int = MOST_PIXELS) -> Page:
@@ -146,9 +96,10 @@ def read_page(picture: Image.Image, most_pixels: int = MOST_PIXELS) -> Page:
     # Now that the pen is known, trace each stroke at half of its own darkness, so that a blurred
     # loop stays open and a faint tail stays on.
     main = page.marks[0]
-    nearby = spread(ink, ceil(main.pen))
-    strokes = (ink > max(0.7 * faintest, 0.27 * main.strength)) & (ink > 0.45 * nearby)
-    return _marks(dark, plain, ink, strokes, (0.3 if plain else 0.42) * main.strength)
+    nearby = np.minimum(spread(ink, ceil(main.pen)), main.strength)
+    floor = np.clip(0.7 * faintest, 0.25 * main.strength, 0.33 * main.strength)
+    strokes = ink > np.maximum(floor, 0.42 * nearby)
+    return _marks(dark, plain, ink, strokes, 0.3 * main.strength)
 
 
 def _marks(dark: Array, plain: bool, ink: Array, mask: Array, weakest: float = 0) -> Page:
@@ -161,7 +112,7 @@ def _marks(dark: Array, plain: bool, ink: Array, mask: Array, weakest: float = 0
         strength = float(tones[len(tones) * 9 // 10])
         if strength >= weakest:
             page.marks.append(Mark(columns.start, rows.start, own, strength))
-    kept = [mark for mark in page.marks if not page.is_frame(mark)]
+    kept = [mark for mark in page.marks if not (page.is_frame(mark) or page.is_shadow(mark))]
     return Page(dark, plain, sorted(kept, key=page.promise, reverse=True))
 
 
@@ -173,7 +124,9 @@ def drawing(page: Page) -> Mark | None:
     if len(page.marks) > CROWD and page.promise(page.marks[CROWD]) > 0.2 * page.promise(main):
         # Noise, or no drawing at all: one piece of it could pass for a digit, but not the whole.
         return reduce(or_, page.marks) if page.marks[CROWD].strength > 2 * FAINTEST else None
-    if not page.plain and main.size < max(6, max(page.dark.shape) / 80):
+    slight = main.size < max(8, max(page.dark.shape) / 80) or main.strength < 1.5 * FAINTEST
+    edge = page.margin(main) <= 1 and page.off_centre(main) > 0.6 and main.area < 14 * main.pen**2
+    if not page.plain and (slight or edge or page.hugs_edge(main)):
         return None
     others = page.without_specks()[1:]
     while near := [mark for mark in others if _belongs(mark, whole, main, page)]:
@@ -183,12 +136,16 @@ def drawing(page: Page) -> Mark | None:
 
 
 def _belongs(mark: Mark, whole: Mark, main: Mark, page: Page) -> bool:
+    """The more it looks like a stroke of the same pen, the further away it may be."""
     gap = max(mark.gaps(whole)) / max(whole.size, mark.size)
-    share, bold = mark.area / main.area, mark.strength > 0.6 * main.strength
-    if not page.plain and mark.pen > 2 * main.pen + 1:
+    share, tone = mark.area / main.area, mark.strength / main.strength
+    if page.plain:
+        if tone > 0.6 and mark.pen > 0.5 * main.pen:
+            return share > 0.08 or gap < 0.35
+    elif mark.pen > 2 * main.pen + 1:
         return False
-    if page.margin(mark) <= 1 and not page.plain:
-        return gap < 0.2 and bold and mark.size < 3 * main.size
-    if share > 0.15 and bold:
-        return page.plain or gap < 0.6
-    return gap < (0.35 if share > 0.04 else 0.12)
+    elif page.margin(mark) <= 1:
+        return gap < 0.2 and tone > 0.6 and mark.size < 3 * main.size
+    elif tone < 0.45:
+        return gap < 0.05 and mark.size < 0.5 * whole.size
+    return gap < (0.6 if share > 0.15 and tone > 0.6 else 0.35 if share > 0.04 else 0.12)

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from .ink import Mark, Page
+from ..nn.layer import Array
+from .ink import Page
+from .marks import Mark
 
 MOST_DIGITS = 60
 Judge = Callable[[Mark], float]
@@ -26,7 +28,11 @@ def find_digits(page: Page, judge: Judge) -> Row:
     if not page.marks:
         return Row([], True)
     marks, pen = page.without_specks(), page.marks[0].pen
-    marks = [mark for mark in marks if page.plain or mark.pen < 2.2 * pen + 1]
+    marks = [
+        mark
+        for mark in marks
+        if page.plain or (mark.pen < 2.2 * pen + 1 and mark.strength > 0.4 * marks[0].strength)
+    ]
     row = _main_row(marks, page)
     height = float(np.median([mark.height for mark in row]))
     digits = _join_stacked(row)
@@ -154,7 +160,7 @@ def _split(mark: Mark, judge: Judge) -> list[Mark]:
     return best if len(best) == 1 else [best[0], *_split(best[1], judge)]
 
 
-def _piece(mark: Mark, rows: np.ndarray, columns: np.ndarray) -> Mark:
+def _piece(mark: Mark, rows: Array, columns: Array) -> Mark:
     top, left = int(rows.min()), int(columns.min())
     mask = np.zeros((rows.max() - top + 1, columns.max() - left + 1), bool)
     mask[rows - top, columns - left] = True

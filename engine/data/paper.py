@@ -11,10 +11,10 @@ from ..nn.layer import Array
 
 def darkness(picture: Image.Image) -> tuple[Array, bool]:
     """How far each pixel is from its paper, 0..1, and whether that paper is one plain colour."""
-    pixels = np.atleast_3d(picture)
+    pixels = np.atleast_3d(np.asarray(picture))
     step = -(-max(picture.size) // 128)
     colour = np.median(rim(pixels), axis=0).astype(np.float32)
-    glance = np.atleast_3d(picture.reduce(step)).astype(np.float32)
+    glance = np.atleast_3d(np.asarray(picture.reduce(step), np.float32))
     if _is_plain(pixels[::step, ::step] - colour, rim(pixels) - colour):
         grey = np.asarray(_grey(picture, _main_direction(glance - colour)), np.float32)
         return abs(grey - np.median(rim(grey))) / 255, True
@@ -51,12 +51,15 @@ def _close(grey: Array, radius: int) -> Array:
 def _is_plain(inside: Array, edge: Array) -> bool:
     """No shadow comes in from the edge, or there are just two colours. Both less the paper's."""
     inside, edge = (abs(part) @ np.ones(part.shape[-1]) / part.shape[-1] for part in (inside, edge))
-    marked = inside[inside > 3]
-    two_colours = len(marked) > 0 and np.median(marked) > 0.9 * marked.max()
-    clear = np.mean(edge <= 3)
-    return bool(
-        (clear > 0.95 and len(marked) < 0.55 * inside.size) or (clear > 0.5 and two_colours)
-    )
+    marked = inside > 3
+    tones, clear = inside[marked], np.mean(edge <= 3)
+    if not len(tones):
+        return bool(clear > 0.5)
+    two_colours = np.median(tones) > 0.9 * tones.max()
+    filled = len(tones) / (marked.any(axis=0).sum() * marked.any(axis=1).sum())
+    if marked.mean() > 0.15 and filled > 0.85 and not (two_colours and filled > 0.99):
+        return False  # a sheet of paper, or a photo with a margin
+    return bool((clear > 0.95 and marked.mean() < 0.55) or (clear > 0.5 and two_colours))
 
 
 def _local_median(glance: Array) -> Array:
@@ -70,9 +73,8 @@ def _main_direction(differences: Array) -> Array:
     """The mix of red, green and blue in which the marks stand out most, pointing towards white."""
     rows = differences.reshape(-1, differences.shape[2])
     direction = np.linalg.eigh(rows.T @ rows + 1)[1][:, -1]
-    return np.asarray(
-        direction / abs(direction).sum() * np.copysign(1, direction.sum()), np.float32
-    )
+    direction *= np.copysign(1, direction.sum()) / abs(direction).sum()
+    return np.asarray(direction, np.float32)
 
 
 def _grey(picture: Image.Image, direction: Array) -> Image.Image:
@@ -100,10 +102,11 @@ def _find_pen(picture: Image.Image) -> tuple[bool, int]:
             scores[light, zoom] = _strength(narrow) * zoom**0.5 * (0.3 if light else 1)
         picture, zoom = picture.reduce(2), 2 * zoom
     light, zoom = max(scores, key=scores.__getitem__)
-    return light, max(5 * zoom, longest // 40)
+    return light, max(5 * zoom, longest // 40, 9)
 
 
 def _strength(narrow: Array) -> float:
+    """That of the best connected piece. Short pieces, and those at an edge, count for less."""
     strong = narrow > max(narrow.max() // 4, 4 * int(np.median(narrow[::3, ::3])))
     pieces = ndimage.label(strong, np.ones((3, 3)))[0]
     owners = pieces[strong]

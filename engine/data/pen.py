@@ -6,6 +6,7 @@ many drawings at once: paths are (drawings, points, 2) arrays of x and y.
 """
 
 import tomllib
+from collections.abc import Callable
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
@@ -29,7 +30,7 @@ Drawings = tuple[Array, Array]
 def generated_digits(count: int) -> tuple[Array, Array]:
     """Images, (count, 28, 28, 1) bytes, and labels. The same count gives the same pictures."""
     rng, styles = np.random.default_rng(SEED), _styles()
-    kinds = [
+    kinds: list[tuple[int, float, Callable[..., Drawings], object]] = [
         (digit, (1 - JUNK_SHARE) / 10 / len(styles[str(digit)]), _write, style)
         for digit in range(10)
         for style in styles[str(digit)]

@@ -1,17 +1,14 @@
 """The one path from a picture to a network's input, prepared as its dataset was."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import Image, ImageOps
 
 from ..nn.layer import Array
 from .dataset import Preparation
+from .marks import Mark
 from .pictures import open_picture
-
-if TYPE_CHECKING:
-    from .ink import Mark
 
 Stages = list[tuple[str, Array]]
 PictureShape = tuple[int, int, int]
@@ -40,11 +37,11 @@ def prepare(picture: Image.Image, how: Preparation, shape: PictureShape) -> Prep
     return _finished(np.asarray(fitted), shape, stages)
 
 
-def prepare_mark(mark: "Mark", shape: PictureShape, earlier: Stages) -> Prepared:
+def prepare_mark(mark: Mark, shape: PictureShape, earlier: Stages) -> Prepared:
     """The last steps for handwriting, from ink that has been found."""
     from .glyph import centre, even_strokes
 
-    strokes = even_strokes(mark.mask, *shape[:2])
+    strokes = even_strokes(mark, *shape[:2])
     stages = [("Ink found", _on_square(mark.mask)), ("Strokes evened", _on_square(strokes))]
     return _finished(centre(strokes, *shape[:2]), shape, earlier + stages)
 

@@ -7,7 +7,8 @@ from math import ceil, prod
 import numpy as np
 from PIL import Image
 
-from ..data.pictures import LONGEST, Source, open_picture
+from ..data.marks import Mark
+from ..data.pictures import Source, open_picture
 from ..data.prepare import Prepared, prepare, prepare_mark
 from ..errors import GlassnetError
 from .model import Model
@@ -52,20 +53,20 @@ def classify(model: Model, source: Source) -> Answer:
 
 def read_number(model: Model, source: Source) -> Number:
     """Reads a row of handwritten digits."""
-    from ..data.ink import MOST_PIXELS, Mark, read_page
+    from ..data.ink import MOST_PIXELS, read_page
     from ..data.numbers import find_digits
 
     if model.info.preparation != "handwriting":
         raise GlassnetError(
             f'Reading a number needs a run trained on handwriting, not on "{model.info.name}".'
         )
-    picture = open_picture(source, LONGEST)
+    picture = open_picture(source)
     page = read_page(picture, 3 * MOST_PIXELS)
     scale = np.tile(np.divide(picture.size, page.dark.shape[::-1]), 2)
 
     @cache
     def read(mark: Mark) -> tuple[Box, Answer]:
-        left, top, right, bottom = (mark.box * scale).tolist()
+        left, top, right, bottom = (scale * mark.box).tolist()
         box = (
             int(left),
             int(top),

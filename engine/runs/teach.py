@@ -1,30 +1,60 @@
-"""Teach it: keeping a user's corrections, and fine-tuning a copy of a run on them."""
+"""Teach it: keeping a user's corrections, and fine-tuning a copy of a run on them.
+
+The copy takes a few hundred small steps. Most of each batch is still the run's own dataset, so it
+learns the new style without forgetting the old ones.
+"""
+
+import zipfile
+from itertools import count
+from math import ceil
 
 import numpy as np
 from filelock import FileLock
 
+from ..data.augment import Augmentation
+from ..data.dataset import TRAIN
 from ..errors import GlassnetError
 from ..files import atomic_file
 from ..nn.layer import Array
+from ..nn.plan import image_cost
 from .feed import Examples
 from .run import LONGEST_NAME, Run
-from .store import create_run
+from .store import create_run, list_runs
 
 FILE = "taught.npz"
+STEPS, MOST_EPOCHS = 500, 25
+WORK = 2.5e11
+"""The most multiplications to spend: a few seconds' worth."""
+GENTLER = 10
+"""The copy's learning rate is this many times lower."""
+SHARE_EACH, SHARE_ALL = 0.01, 0.06
+"""How much of an epoch is copies of one example, and of all of them at most."""
+WOBBLE = Augmentation(shift=0.7, rotate=8, scale=0.08, elastic=0.4)
+"""Varies the copies, so that the lesson is a style and not one picture."""
 
 
 def kept_examples(run: Run) -> Examples:
-    path = run.folder / FILE
-    if not path.exists():
+    """Oldest first. A taught copy starts with the examples that it was taught."""
+    try:
+        with (run.folder / FILE).open("rb") as file, np.load(file) as stored:
+            return stored["images"], stored["labels"]
+    except FileNotFoundError:
         return np.zeros((0, *run.record.dataset.shape), np.uint8), np.zeros(0, np.int32)
-    arrays = run.arrays(path)
-    return arrays["images"], arrays["labels"]
+    except (ValueError, KeyError, EOFError, zipfile.BadZipFile):
+        raise GlassnetError(f"Run {run.id} is damaged: {FILE} is unreadable.") from None
 
 
 def keep_example(run: Run, pixels: Array, label_index: int) -> None:
-    with FileLock(run.folder / "taught.lock"):
+    """`pixels` are an answer's `prepared.pixels`. Keeping them again replaces their label."""
+    info = run.record.dataset
+    if pixels.shape != info.shape:
+        raise GlassnetError(f"An example must be shaped {info.shape}, not {pixels.shape}.")
+    if not 0 <= label_index < len(info.classes):
+        raise GlassnetError(f"There is no class number {label_index}.")
+    with FileLock(run.folder / ".taught.lock"):
         images, labels = kept_examples(run)
-        _store(run, np.concatenate([images, pixels[None]]), np.append(labels, label_index))
+        others = (images != pixels).any(axis=(1, 2, 3))
+        _store(run, np.array([*images[others], pixels]), np.append(labels[others], label_index))
 
 
 def forget_examples(run: Run) -> None:
@@ -32,18 +62,45 @@ def forget_examples(run: Run) -> None:
 
 
 def teach(run: Run) -> Run:
+    """A copy of the run, not yet started, that will learn the kept examples."""
     images, labels = kept_examples(run)
     if not len(labels):
         raise GlassnetError("There is nothing to teach yet. Correct an answer first.")
-    config = run.config.replace(
-        keep="last", epochs=1, cycles=(), rate_changes=(), start_from="", train_images=20_000,
-        learning_rate=run.config.learning_rate / 10,
-    )  # fmt: skip
-    extra = np.repeat(images, 100, axis=0), np.repeat(labels, 100)
-    name = f"{run.name[: LONGEST_NAME - 20]} taught"
-    copy = create_run(config, name, weights=run.model().weights, extra=extra)
+    model, config = run.model(), run.config
+    own = run.dataset().info.sizes[TRAIN]
+    own = min(own, config.train_images or own)
+    generated = config.pen_styles * model.info.digits
+    seen = min(STEPS * config.batch_size, max(WORK / image_cost(model.network), 2000))
+    part = min(1, seen / (own + generated))
+    if not (run.folder / "extra.npz").exists():  # a copy of a copy is gentle enough already
+        config = config.replace(learning_rate=config.rate_at(2**62) / GENTLER)
+    config = config.replace(
+        epochs=min(max(round(seen / (own + generated)), 1), MOST_EPOCHS),
+        train_images=ceil(part * own),
+        pen_styles=round(part * generated),
+        schedule="one-cycle",
+        keep="last",
+        patience=0,
+        start_from="",
+        rate_changes=(),
+        cycles=(),
+    )
+    share = min(SHARE_EACH, SHARE_ALL / len(labels))
+    if not config.layers:  # with no hidden layer, whatever it learns costs it something else
+        share /= 3
+    copies = max(round(share * (config.train_images + config.pen_styles)), 6)
+    lessons = np.tile(images, (copies, 1, 1, 1))
+    WOBBLE.apply(lessons[len(lessons) // 3 :], np.random.default_rng(config.seed), warps=199)
+    extra = lessons, np.tile(labels, copies)
+    copy = create_run(config, _next_name(run), weights=model.weights, extra=extra)
     _store(copy, images, labels)
     return copy
+
+
+def _next_name(run: Run) -> str:
+    stem = run.name.partition(" taught-")[0][: LONGEST_NAME - 20]
+    taken = {other.name for other in list_runs()}
+    return next(name for n in count(1) if (name := f"{stem} taught-{n}") not in taken)
 
 
 def _store(run: Run, images: Array, labels: Array) -> None:
