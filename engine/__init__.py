@@ -7,6 +7,8 @@ from typing import Any
 _HOMES = {
     "GlassnetError": "errors",
     "load_dataset": "data.catalog",
+    "open_picture": "data.pictures",
+    "prepare": "data.prepare",
     "RunConfig": "runs.config",
     "preset": "runs.presets",
     "Trainer": "runs.trainer",

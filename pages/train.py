@@ -5,10 +5,11 @@ import streamlit as st
 from engine.nn.network import Network
 from engine.runs.progress import State
 from engine.runs.run import Run
-from pages.components import navigation
+from pages.components import address, navigation
+from pages.components.diagnosis import diagnosis
 from pages.components.faults import guard
 from pages.components.layer_editor import diagram, layer_editor, planned_network
-from pages.components.live_run import live_run
+from pages.components.live_run import live_run, preview
 from pages.components.run_buttons import run_buttons
 from pages.components.run_picker import heading
 from pages.components.sidebar import sidebar
@@ -22,32 +23,22 @@ NOTES = {
 def render() -> None:
     sidebar()
     run, state = heading("Train"), None
+    # Each optional part has its container, so that the chart keeps its place, and its zoom.
     with st.container(), guard():
         state = run.state() if run and run.record else None
     planned = planned_network()
-    works = isinstance(planned, Network)
     with st.container():
-        run_buttons(run, state, can_train=works)
-        title = "Layers of the next run: " + (
-            f"{planned.trainable:,} parameters"
-            if isinstance(planned, Network)
-            else "one cannot work"
-        )
-        if not works:
-            st.error(plain(planned), icon=":material/error:")
+        run_buttons(run, state, can_train=isinstance(planned, Network))
+        if st.session_state["editing"] or not isinstance(planned, Network):
+            with st.container(border=True):
+                layer_editor(planned)
+        elif state is None:
+            st.write("Press **Train** to teach this network to tell the pictures apart.")
+            st.html(diagram(planned))
     if run and state:
         _show(run, state)
-    elif isinstance(planned, Network):
-        st.write(
-            "Press **Train** to teach this network, or change it first, below and in the sidebar."
-        )
-        st.html(diagram(planned))
-    with st.expander(
-        "Edit the layers", key="layers", on_change="rerun", icon=":material/layers:"
-    ) as fold:
-        if fold.open:
-            st.caption(title)
-            layer_editor(planned)
+    else:
+        preview(address.settings())
 
 
 def _show(run: Run, state: State) -> None:
@@ -55,6 +46,9 @@ def _show(run: Run, state: State) -> None:
         if message := state.message or NOTES.get(state.status):
             bad = state.status in ("diverged", "failed")
             (st.error if bad else st.info)(plain(message))
+        if not state.active:
+            with guard():
+                diagnosis(run)
     live_run(run, state, st.session_state.get("as-change", False))
     with st.container(horizontal=True, vertical_alignment="center"):
         if state.model_step is not None and not state.active:

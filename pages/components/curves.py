@@ -26,6 +26,16 @@ def numbers(values: Array) -> list[float | None]:
     return [float(f"{v:.5g}") if np.isfinite(v) else None for v in values.tolist()]
 
 
+def log_axis(values: Array) -> dict[str, Any]:
+    """Ticks at 1, 2 and 5, or as few or many as suit the range. Plotly's own would overlap."""
+    shown = values[values > 0]
+    if not len(shown):
+        return {"type": "log", "tickformat": "~g", "dtick": "D2", "range": [-1.1, 0.4]}
+    decades = np.log10(shown.max() / shown.min())
+    ticks = {"dtick": "D2"} if 0.7 < decades < 3 else {"nticks": 5}
+    return {"type": "log", "tickformat": "~g", **ticks}
+
+
 def training_curves(curve: Array, config: RunConfig, at: Progress, revision: str) -> dict[str, Any]:
     """JCE above accuracy, with the best epoch and any changes in mid-run marked."""
     curve = thin(curve, at.best_step)
@@ -48,6 +58,7 @@ def training_curves(curve: Array, config: RunConfig, at: Progress, revision: str
 
     marks = [(step / at.steps_per_epoch, f"α = {rate:g}") for step, rate in config.rate_changes]
     marks += [(epoch, "new cycle") for epoch, _ in config.cycles]
+    jces = np.concatenate([curve["train_jce"], curve["val_jce"]])
     layout = {
         "uirevision": revision,
         "hovermode": "x unified",
@@ -56,14 +67,16 @@ def training_curves(curve: Array, config: RunConfig, at: Progress, revision: str
             "anchor": "y2",
             "hoverformat": ".3~f",
             "autorangeoptions": {"include": [0, config.total_epochs]},
+            **({} if len(curve) else {"range": [0, config.total_epochs]}),
         },
-        "yaxis": {"title": {"text": "JCE"}, "domain": [0.53, 1], "type": "log", "tickformat": "~g"},
+        "yaxis": {"title": {"text": "JCE"}, "domain": [0.53, 1], **log_axis(jces)},
         "yaxis2": {
             "title": {"text": "Accuracy"},
             "domain": [0, 0.47],
             "tickformat": ".3~%",
             "hoverformat": ".2%",
             "autorangeoptions": {"minallowed": _accuracy_floor(curve), "clipmax": 1.002},
+            **({} if len(curve) else {"range": [0, 1]}),
         },
         "shapes": [_mark(epoch, text) for epoch, text in marks[-20:]],
     }

@@ -70,7 +70,8 @@ def signed_mosaic(
     """(n, height, width) values as a mosaic about `aspect` times as wide as high, and its limit."""
     limit = limit or float(np.quantile(abs(tiles), 0.998)) or float(abs(tiles).max()) or 1.0
     n, height, width = tiles.shape
-    rows = min(n, max(1, round((n * width / height / aspect) ** 0.5)))
+    ideal = (n * width / height / aspect) ** 0.5
+    rows = min(range(1, n + 1), key=lambda r: abs(np.log(r / ideal)) + (-n % r > 0) / 2)
     return mosaic(diverging(tiles, limit), -(-n // rows)), limit
 
 

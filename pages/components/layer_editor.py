@@ -49,6 +49,7 @@ def layer_editor(planned: Network | LayerError) -> None:
     layers = list(parse_layers(address.settings().layers))
     if isinstance(planned, Network):
         st.html(diagram(planned))
+        st.caption(f"The next run's network has {planned.trainable:,} parameters in all.")
     for index in range(len(layers)):
         _row(layers, index)
         if isinstance(planned, LayerError) and planned.index == index:
@@ -64,7 +65,7 @@ def _row(layers: list[Layer], index: int) -> None:
     layer = layers[index]
     with st.container(horizontal=True, vertical_alignment="bottom", gap="small"):
         explanation = (type(layer).__doc__ or "").splitlines()[0]
-        st.markdown(f"{index + 1}\\. **{layer.kind}**", help=explanation, width=130)
+        st.markdown(f"{index + 1}\\. **{layer.kind}**", help=explanation, width=105)
         for setting in fields(layer):
             _setting(layers, index, setting.name)
         st.space("stretch")
@@ -94,7 +95,7 @@ def _setting(layers: list[Layer], index: int, name: str) -> None:
         except ValueError as error:
             st.toast(plain(f"Layer {index + 1}: {error}."))
 
-    shared: dict[str, Any] = {"label": name.title(), "key": key, "on_change": change, "width": 125}
+    shared: dict[str, Any] = {"label": name.title(), "key": key, "on_change": change, "width": 112}
     fractional = name in ("rate", "slope")
     st.session_state[key] = float(value) if fractional else value
     if name == "padding":

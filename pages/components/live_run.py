@@ -3,13 +3,17 @@
 from functools import lru_cache
 from html import escape
 
+import numpy as np
 import streamlit as st
 
+from engine.data.builtin import needs_download
+from engine.data.catalog import load_dataset
 from engine.errors import GlassnetError
 from engine.nn.convolution import Conv
+from engine.runs.config import RunConfig
 from engine.runs.model import Model
 from engine.runs.progress import State
-from engine.runs.run import Run
+from engine.runs.run import CURVE, Run
 
 from .chart import chart
 from .curves import training_curves
@@ -24,16 +28,16 @@ GUESSES = 12
 
 def live_run(run: Run, state: State, as_change: bool) -> None:
     """Refreshes itself while the run trains, and the whole page when the status changes."""
-    every = {"queued": STARTING_SECONDS, "running": REFRESH_SECONDS}.get(state.status)
-    fragment(_draw, every)(run, state.status, as_change)
+    busy = state.active or run.busy  # a stopped run's worker still has the test set to score
+    every = STARTING_SECONDS if state.status == "queued" else REFRESH_SECONDS
+    fragment(_draw, every if busy else None)(run, state.status, busy, as_change)
 
 
-def _draw(run: Run, status: str, as_change: bool) -> None:
+def _draw(run: Run, status: str, busy: bool, as_change: bool) -> None:
     if not run.folder.exists():
         st.rerun()
     state, config = run.state(), run.config
-    # A halted worker still has the test set to score, which `st.rerun` must not miss.
-    if state.status != status:
+    if state.status != status or (busy and not state.active and not run.busy):
         st.rerun()
     curve = run.curve()
     done = min(state.step / state.steps_per_epoch / config.total_epochs, 1.0)
@@ -48,6 +52,20 @@ def _draw(run: Run, status: str, as_change: bool) -> None:
     if state.model_step is not None:
         with right:
             st.html(_pictures(run, max(run.snapshots()), as_change))
+
+
+def preview(config: RunConfig) -> None:
+    """For a page with no run. It also has the chart's script and the data ready for the first."""
+    left, right = st.columns([3, 2], gap="medium")
+    with left:
+        figure = training_curves(np.empty(0, CURVE), config, State(), "")
+        chart(figure, "no-curves", height=380, label="Where the curves will be")
+    if not needs_download(config.dataset):
+        dataset = load_dataset(config.dataset)
+        rows = dataset.train[:: max(len(dataset.train) // 24, 1)][:24]
+        captions = [dataset.info.classes[label] for label in dataset.labels[rows]]
+        title = f"<p><b>Some of the {len(dataset.train):,} training images</b></p>"
+        right.html(title + gallery(dataset.images[rows], captions, size=52))
 
 
 def _figures(state: State, epochs: int, accuracy: float | None) -> str:

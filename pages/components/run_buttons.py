@@ -3,33 +3,29 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from engine.data.builtin import needs_download
-from engine.data.catalog import load_dataset
-from engine.data.download import DownloadError
 from engine.runs import control
 from engine.runs.progress import State
 from engine.runs.run import Run
 
 from . import address, navigation
+from .download import ensure_dataset, retried
 from .faults import guard
 from .run_picker import begin
-from .text import plain
 
 
 def run_buttons(run: Run | None, state: State | None, can_train: bool) -> None:
     row = st.container(horizontal=True, vertical_alignment="center", gap="small")
-    new = row.button(
-        "Train", type="primary", icon=":material/play_arrow:", disabled=not can_train,
-        help="Starts a new run with the sidebar's settings.",
-    )  # fmt: skip
+    new = row.button("Train", type="primary", icon=":material/play_arrow:", disabled=not can_train)
     with guard():
-        if new or st.session_state.pop("retry-download", False):
+        if new or retried():
             _train()
         if run is None or state is None:
             if _press(row, "Step one epoch", "skip_next", disabled=not can_train):
                 _train(one_epoch=True)
         elif _steer(row, run, state):
             st.rerun()
+    row.space("stretch")
+    row.toggle("Edit layers", key="editing", persist_state="session")
 
 
 def _press(row: DeltaGenerator, label: str, icon: str, disabled: bool = False) -> bool:
@@ -71,24 +67,6 @@ def _steer(row: DeltaGenerator, run: Run, state: State) -> bool:
 
 
 def _train(one_epoch: bool = False) -> None:
-    config = address.settings()
-    if needs_download(config.dataset) and not _download(config.dataset):
-        return
-    begin(config, one_epoch=one_epoch)
-    st.rerun()
-
-
-def _download(name: str) -> bool:
-    bar = st.progress(0.0, "Downloading Fashion-MNIST (31 MB)")
-    try:
-        load_dataset(name, lambda done: bar.progress(done, "Downloading Fashion-MNIST (31 MB)"))
-    except DownloadError as error:
-        bar.error(plain(error), icon=":material/cloud_off:")
-        sample = address.settings().replace(dataset="fashion-mnist-sample")
-        with st.container(horizontal=True):
-            st.button(
-                "Try again", on_click=st.session_state.update, args=[{"retry-download": True}]
-            )
-            st.button("Use the bundled sample", on_click=address.set_settings, args=[sample])
-        return False
-    return True
+    if ensure_dataset(address.settings().dataset):
+        begin(address.settings(), one_epoch=one_epoch)
+        st.rerun()
