@@ -1,0 +1,48 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test soak bench lint browser
+
+run: .venv/run.stamp
+	$(BIN)/streamlit run dashboard.py
+
+test: lint browser
+	$(BIN)/pytest
+
+lint: .venv/test.stamp
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+soak: browser
+	$(BIN)/pytest -m soak
+
+# Where these two are set they can halve NumPy's speed, which would skew the comparison.
+bench: .venv/bench.stamp browser
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks $(ONLY)
+
+browser: .venv/test.stamp
+	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null \
+		|| { [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null \
+			&& apt-get update -qq && apt-get install -y -qq chromium; } \
+		|| $(BIN)/playwright install chromium
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/run.stamp: pyproject.toml requirements.txt | $(BIN)/pip
+	$(BIN)/pip install -r requirements.txt
+	touch $@
+
+.venv/test.stamp: .venv/run.stamp
+	$(BIN)/pip install -e ".[dask,test]"
+	touch $@
+
+.venv/torch.stamp: .venv/run.stamp
+	$(BIN)/pip install torch==2.13.0
+	touch $@
+
+.venv/bench.stamp: .venv/test.stamp .venv/torch.stamp
+	$(BIN)/pip install -e ".[bench]"
+	touch $@

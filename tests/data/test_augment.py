@@ -1,0 +1,31 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from engine.data.augment import Augmentation
+
+
+@given(st.tuples(st.integers(1, 5), st.integers(1, 9), st.integers(1, 9), st.sampled_from([1, 3])))
+def test_a_flip_gives_each_picture_or_its_mirror(shape):
+    originals = np.random.default_rng(0).integers(256, size=shape, dtype=np.uint8)
+    images = originals.copy()
+    Augmentation(flip=True).apply(images, np.random.default_rng(1), warps=3)
+    for image, original in zip(images, originals, strict=True):
+        assert (image == original).all() or (image == original[:, ::-1]).all()
+
+
+def test_a_shift_moves_ink_within_its_limit_and_keeps_its_amount():
+    images = np.zeros((200, 21, 21, 1), np.uint8)
+    images[:, 9:12, 9:12] = 200
+    Augmentation(shift=3).apply(images, np.random.default_rng(0))
+    ink = images.sum(axis=(1, 2, 3))
+    moved = images.sum(axis=(1, 3)) @ np.arange(21) / ink - 10
+    assert abs(ink - 1800.0).max() < 10
+    assert -3.01 < moved.min() < -2.5 and 2.5 < moved.max() < 3.01
+
+
+def test_every_kind_of_change_changes_pictures(mnist):
+    for change in ({"rotate": 20}, {"scale": 0.2}, {"elastic": 1}):
+        images = mnist.images[:20].copy()
+        Augmentation(**change).apply(images, np.random.default_rng(0))
+        assert 2 < abs(images - mnist.images[:20].astype(int)).mean() < 30

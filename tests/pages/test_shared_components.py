@@ -1,0 +1,66 @@
+import csv
+import io
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from engine import RunConfig, preset
+from engine.runs.presets import PRESETS
+from engine.runs.progress import Progress
+from engine.runs.run import CURVE
+from pages.components import curves, images
+from pages.components.address import from_query, to_query
+from pages.components.text import csv_bytes
+
+changes = st.fixed_dictionaries(
+    {},
+    optional={
+        "dataset": st.text(min_size=1),
+        "layers": st.sampled_from(["", "conv 3 stride=2 padding=same, dropout 0.5"]),
+        "learning_rate": st.floats(1e-9, 10),
+        "flip": st.booleans(),
+        "seed": st.integers(0, 2**32 - 1),
+        "rate_changes": st.lists(st.tuples(st.integers(0, 99), st.floats(1e-9, 1)), max_size=2),
+    },
+)
+
+
+@given(st.sampled_from(PRESETS), changes)
+def test_settings_survive_the_url(name, changed):
+    config = preset(name, **changed)
+    assert from_query(to_query(config)) == (config, [])
+
+
+@given(st.sampled_from(list(RunConfig.model_fields)), st.text())
+def test_a_bad_value_in_a_link_is_reported_and_the_rest_are_kept(name, value):
+    config, faults = from_query({name: value, "patience": "7"})
+    assert config.patience == 7
+    assert len(faults) <= 1 and all(name in fault for fault in faults)
+
+
+def test_csv_text_is_never_a_formula():
+    text = csv_bytes([{"=name": "=1+1", "number": -2, "other": "数,字"}]).decode("utf-8-sig")
+    assert list(csv.reader(io.StringIO(text))) == [
+        ["'=name", "number", "other"],
+        ["'=1+1", "-2", "数,字"],
+    ]
+
+
+def test_names_stay_text_in_html():
+    name = '"><img src=x>'
+    assert name not in images.gallery([np.zeros((2, 2), np.uint8)], [name]) + images.bars({name: 1})
+
+
+def test_the_diverging_scale_is_centred_on_zero():
+    low, zero, high = images.diverging(np.array([-3.0, 0, 1])).tolist()
+    assert zero == [244, 244, 242] and low[2] > low[0] and high[0] > high[2]
+
+
+def test_a_long_curve_is_thinned_but_keeps_its_best_epoch():
+    curve = np.ones(5000, CURVE)
+    curve["step"] = curve["epoch"] = np.arange(5000)
+    figure = curves.training_curves(curve, RunConfig(), Progress(best_step=1234), "")
+    training, _, best = figure["data"][:3]
+    assert len(training["x"]) <= curves.MOST_POINTS + 1 and training["x"][-1] == 4999
+    assert best["x"] == [1234]
