@@ -18,20 +18,24 @@ SUFFIXES = (".csv", ".tsv", ".tab", ".txt")
 NO_PIXELS = "Not a row of pixels."
 
 
+class NoLabelsError(NotPixelsError):
+    """The table is one for prediction."""
+
+
 def claims(entry: Entry) -> bool:
     return entry.suffix in SUFFIXES
 
 
 def read(entries: list[Entry], haul: Haul) -> None:
-    refusals = []
+    refusals: dict[NotPixelsError, int] = {}
     for entry in sorted(entries, key=lambda entry: named_part(entry.name) or 0):
         try:
             read_table(entry, haul)
         except NotPixelsError as error:
-            refusals.append((entry.size, str(error)))
+            refusals[error] = entry.size
             haul.skipped.append((entry.name, str(error)))
     if len(refusals) == len(entries):
-        raise GlassnetError(max(refusals)[1])
+        raise max(refusals, key=refusals.__getitem__)
 
 
 def read_table(entry: Entry, haul: Haul, for_shape: tuple[int, ...] | None = None) -> None:
@@ -41,7 +45,7 @@ def read_table(entry: Entry, haul: Haul, for_shape: tuple[int, ...] | None = Non
     if for_shape:
         columns = Columns(columns.pixels, None, columns.shape)
     elif columns.label is None:
-        raise NotPixelsError(
+        raise NoLabelsError(
             f"{entry.name} has no labels, so it cannot be trained on. A trained run can answer it, "
             "on the Predict page or with `glassnet predict`."
         )

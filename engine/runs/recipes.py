@@ -1,0 +1,83 @@
+"""Settings that suit one of the user's own datasets, whatever its size."""
+
+from ..data.builtin import BUILT_IN
+from ..data.catalog import load_dataset
+from ..data.dataset import TRAIN, DatasetInfo
+from .config import RunConfig
+from .presets import DEFAULT_PRESET, preset
+from .run import Run
+from .store import list_runs
+
+FEWEST_STEPS, MOST_EPOCHS = 240, 60
+SMALL_SET = 8000
+"""Presets are tuned for tens of thousands of images. Below this, they would take too few steps."""
+
+
+def paced(config: RunConfig, info: DatasetInfo) -> RunConfig:
+    """With batches small enough, and epochs enough, for a small dataset to be learnt."""
+    images = info.sizes[TRAIN]
+    if images >= SMALL_SET:
+        return config
+    batch = min(config.batch_size, 4 if images < 64 else 16 if images < 640 else 32)
+    epochs = min(-(-FEWEST_STEPS * batch // images), MOST_EPOCHS)
+    epochs = max(epochs, config.epochs, 20 if images < 2000 else 0)
+    rate = config.learning_rate * max(batch / config.batch_size, 1 / 9) ** 0.5
+    return config.replace(batch_size=batch, epochs=epochs, learning_rate=float(f"{rate:.1g}"))
+
+
+def recipe(info: DatasetInfo, start_from: Run | None = None) -> RunConfig:
+    """The default preset, with layers that fit the pictures and changes that suit their kind."""
+    config = preset(dataset=info.name)
+    if info.digits:
+        return config
+    side = min(info.shape[:2])
+    if info.preparation == "handwriting":
+        boldness = 1.5 if info.sizes[TRAIN] < 640 else 1
+        changes = {
+            "rotate": 10 * boldness,
+            "scale": 0.12 * boldness,
+            "elastic": 1.2 * (boldness > 1),
+        }
+    else:
+        changes = {"rotate": 5, "scale": 0.08, "elastic": 0}
+    config = config.replace(pen_styles=0, shift=min(side // 14 * 0.75, 8), **changes)
+    if start_from:
+        theirs = start_from.config
+        config = config.replace(
+            layers=theirs.layers, inputs=theirs.inputs, start_from=start_from.id
+        )
+    else:
+        config = config.replace(layers=_layers(side))
+    return paced(config, info)
+
+
+def preset_for(name: str, dataset: str) -> RunConfig:
+    """A preset on any dataset: as it stands for a built-in one, and made to suit the user's own."""
+    config = preset(name, dataset=dataset)
+    if dataset in BUILT_IN:
+        return config
+    info = load_dataset(dataset).info
+    return recipe(info) if name == DEFAULT_PRESET else paced(config, info)
+
+
+def starting_points(info: DatasetInfo) -> list[Run]:
+    """The trained runs whose hidden layers fit this dataset's pictures."""
+    return [
+        run
+        for run in list_runs()
+        if run.record.dataset.shape == info.shape
+        and run.record.dataset.name != info.name
+        and run.config.layers
+        and run.state().best_step is not None
+    ]
+
+
+def _layers(side: int) -> str:
+    """Convolution and pooling, until the picture is a few pixels across."""
+    layers: list[str] = []
+    filters = 16
+    while side >= 8:
+        kernel = 5 if not layers and side >= 20 else 3
+        layers.append(f"conv {filters} kernel={kernel}, relu, maxpool 2")
+        side, filters = (side - kernel + 1) // 2, min(2 * filters, 64)
+    return ", ".join([*layers, "dense 128, relu"])

@@ -1,0 +1,35 @@
+"""Data: browse the datasets, import your own, or draw one."""
+
+import streamlit as st
+
+from pages.components import navigation
+from pages.components.assets import WEB
+from pages.components.dataset_browser import browse
+from pages.components.dataset_drawing import draw
+from pages.components.dataset_import import bring
+
+TASKS = {"Browse": "photo_library", "Import": "upload", "Draw": "draw"}
+
+
+def render() -> None:
+    st.html(WEB / "classes.css")
+    if st.session_state.pop("just-imported", False) or "data-task" not in st.session_state:
+        st.session_state["data-task"] = "Browse"
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.title("Data", anchor=False, width="stretch")
+        task = st.segmented_control(
+            "Task",
+            list(TASKS),
+            required=True,
+            format_func=lambda name: f":material/{TASKS[name]}: {name}",
+            key="data-task",
+            label_visibility="collapsed",
+            persist_state="session",
+        )
+    if task != "Import":
+        st.session_state.pop("draft", None)  # it may be large
+    {"Browse": browse, "Import": bring, "Draw": draw}[task]()
+
+
+if __name__ == "__main__":
+    navigation.main()
