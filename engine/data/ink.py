@@ -141,7 +141,7 @@ def _belongs(mark: Mark, whole: Mark, main: Mark, page: Page) -> bool:
     share, tone = mark.area / main.area, mark.strength / main.strength
     if page.plain:
         if tone > 0.6 and mark.pen > 0.5 * main.pen:
-            return share > 0.08 or gap < 0.35
+            return gap < 0.35 or share > (0.08 if mark.size > 2.5 * mark.pen else 0.3)
     elif mark.pen > 2 * main.pen + 1:
         return False
     elif page.margin(mark) <= 1:

@@ -2,15 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 
 import numpy as np
 from scipy import ndimage
 
+from ..errors import GlassnetError
 from ..nn.layer import Array
 from .ink import Page
 from .marks import Mark
 
-MOST_DIGITS = 60
+MOST_DIGITS = 100
 Judge = Callable[[Mark], float]
 """How sure a model is of its best guess for a mark, 0..1."""
 
@@ -19,33 +22,36 @@ Judge = Callable[[Mark], float]
 class Row:
     digits: list[Mark]
     """From left to right."""
-    complete: bool
-    """False if something that looks written was left out: a point, a sign or another row."""
+    clear: bool
+    """False if digits had to be cut apart, or a point, a sign or another row was left out."""
 
 
 def find_digits(page: Page, judge: Judge) -> Row:
     """Shape decides where it can. For pieces that touch or nearly do, `judge` does."""
     if not page.marks:
         return Row([], True)
-    marks, pen = page.without_specks(), page.marks[0].pen
+    main = page.marks[0]
     marks = [
         mark
-        for mark in marks
-        if page.plain or (mark.pen < 2.2 * pen + 1 and mark.strength > 0.4 * marks[0].strength)
+        for mark in page.without_specks()
+        if page.plain or (mark.pen < 2.2 * main.pen + 1 and mark.strength > 0.4 * main.strength)
     ]
     row = _main_row(marks, page)
+    if len(row) > MOST_DIGITS:
+        raise GlassnetError(f"A number can have at most {MOST_DIGITS} digits.")
     height = float(np.median([mark.height for mark in row]))
     digits = _join_stacked(row)
+    loose = [mark for mark in marks if mark not in row and not _attach(mark, digits, height)]
     left_out = []
-    for mark in marks:
-        if mark not in row and not _attach(mark, digits, height):
+    for mark in _gather(loose, 0.12 * height):
+        if _is_broken_digit(mark, row, page, height):
+            digits.append(mark)
+        elif any(max(digit.gaps(mark)) < height for digit in row) and page.margin(mark) > 1:
             left_out.append(mark)
     digits = _join_neighbours(_join_stacked(digits), height, judge)
-    digits = [part for mark in digits[:MOST_DIGITS] for part in _split(mark, judge)]
-    whole = len(digits) < MOST_DIGITS and not any(
-        _looks_written(mark, digits, page, height, pen) for mark in left_out
-    )
-    return Row(digits, whole)
+    parts = [part for mark in digits for part in _split(mark, height, judge)]
+    missed = any(m.strength > 0.7 * main.strength and m.area > 0.6 * main.pen**2 for m in left_out)
+    return Row(parts, len(parts) == len(digits) and not missed)
 
 
 def _main_row(marks: list[Mark], page: Page) -> list[Mark]:
@@ -55,7 +61,7 @@ def _main_row(marks: list[Mark], page: Page) -> list[Mark]:
         mark
         for mark in marks
         if 0.35 * first.height < mark.height < 2.5 * first.height
-        and mark.strength > 0.5 * first.strength
+        and (page.plain or mark.strength > 0.45 * first.strength)
         and (page.margin(mark) > 1 or mark.strength > 0.75 * first.strength)
     ]
     row = [first]
@@ -114,27 +120,43 @@ def _distance(a: Mark, b: Mark) -> float:
     return float(ndimage.distance_transform_edt(~only_a)[only_b].min())
 
 
+def _gather(marks: list[Mark], reach: float) -> list[Mark]:
+    groups: list[Mark] = []
+    for mark in marks:
+        near = [group for group in groups if max(group.gaps(mark)) < reach]
+        groups = [*(group for group in groups if group not in near), reduce(or_, near, mark)]
+    return groups
+
+
+def _is_broken_digit(pieces: Mark, row: list[Mark], page: Page, height: float) -> bool:
+    beside = any(m.gaps(pieces)[1] < -0.6 * height and m.gaps(pieces)[0] < height for m in row)
+    inked = pieces.area > 0.3 * np.median([mark.area for mark in row])
+    return bool(beside and inked and pieces.size < 1.5 * height and page.margin(pieces) > 1)
+
+
 def _join_neighbours(marks: list[Mark], height: float, judge: Judge) -> list[Mark]:
     """Close pieces that read better together, such as the two strokes of an open 4."""
     joined = marks[:1]
     for mark in marks[1:]:
         last, both = joined[-1], joined[-1] | mark
-        close = last.gaps(mark)[0] < 0.15 * height and both.width < 1.15 * both.height
+        gap = last.gaps(mark)[0] / height
         short = min(last.height, mark.height) < 0.72 * both.height
-        apart = judge(last) * judge(mark) * (0.7 if short else 1.5) if close else 1
-        if close and judge(both) > apart:
+        tight = gap < 0.04 and both.width < 0.85 * both.height
+        doubt = 0.7 if short else 0.97 if tight else 1.5
+        close = gap < 0.15 and both.width < 1.15 * both.height
+        if close and judge(both) > doubt * judge(last) * judge(mark):
             joined[-1] = both
         else:
             joined.append(mark)
     return joined
 
 
-def _split(mark: Mark, judge: Judge) -> list[Mark]:
+def _split(mark: Mark, height: float, judge: Judge) -> list[Mark]:
     """Cuts digits that touch, along the upright or slanted lines that read best."""
-    aspect = mark.width / mark.height
+    aspect = mark.width / max(mark.height, height)
     if not 0.7 < aspect < 6 or mark.height < 8:
         return [mark]
-    whole = judge(mark) * min(1, (1.4 / aspect) ** 4)
+    whole = judge(mark) * min(1, (1.25 / aspect) ** 4)
     if whole > 0.9:
         return [mark]
     rows, columns = np.nonzero(mark.mask)
@@ -157,7 +179,7 @@ def _split(mark: Mark, judge: Judge) -> list[Mark]:
             score *= 1 - 0.3 * ink[stretch].min() / mark.height
             if score > best_score:
                 best, best_score = parts, score
-    return best if len(best) == 1 else [best[0], *_split(best[1], judge)]
+    return best if len(best) == 1 else [best[0], *_split(best[1], height, judge)]
 
 
 def _piece(mark: Mark, rows: Array, columns: Array) -> Mark:
@@ -165,9 +187,3 @@ def _piece(mark: Mark, rows: Array, columns: Array) -> Mark:
     mask = np.zeros((rows.max() - top + 1, columns.max() - left + 1), bool)
     mask[rows - top, columns - left] = True
     return Mark(mark.left + left, mark.top + top, mask, mark.strength)
-
-
-def _looks_written(mark: Mark, digits: list[Mark], page: Page, height: float, pen: float) -> bool:
-    near = any(max(digit.gaps(mark)) < height for digit in digits)
-    bold = mark.strength > 0.7 * page.marks[0].strength and mark.area > 0.6 * pen**2
-    return near and bold and page.margin(mark) > 1

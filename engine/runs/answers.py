@@ -81,7 +81,7 @@ def read_number(model: Model, source: Source) -> Number:
         raise NothingDrawnError
     digits = [read(mark) for mark in row.digits]
     answers = [answer for _, answer in digits]
-    text, sure = "".join(a.label for a in answers), row.complete and all(a.sure for a in answers)
+    text, sure = "".join(a.label for a in answers), row.clear and all(a.sure for a in answers)
     return Number(text, sure, prod(a.confidence for a in answers), picture, digits)
 
 
