@@ -1,0 +1,33 @@
+"""Learn: follow the maths on live numbers."""
+
+import streamlit as st
+
+from pages.components import navigation
+from pages.components.convolution_lab import backward_lab, convolution_lab
+from pages.components.experiments import experiments
+from pages.components.faults import fragment
+from pages.components.maths_check import maths_check
+from pages.components.number_grid import STYLE
+from pages.components.step_lesson import step_lesson
+
+LESSONS = {
+    "One training step": step_lesson,
+    "Convolution": convolution_lab,
+    "Convolution, backwards": backward_lab,
+    "Check the maths": maths_check,
+    "Experiments": experiments,
+}
+
+
+def render() -> None:
+    st.html(STYLE)
+    st.title("Learn", anchor=False)
+    tabs = st.tabs(list(LESSONS), key="lesson", bind="query-params", on_change="rerun")
+    for tab, draw in zip(tabs, LESSONS.values(), strict=True):
+        if tab.open:
+            with tab:
+                fragment(draw)()
+
+
+if __name__ == "__main__":
+    navigation.main()
