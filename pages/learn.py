@@ -5,7 +5,6 @@ import streamlit as st
 from pages.components import navigation
 from pages.components.convolution_lab import backward_lab, convolution_lab
 from pages.components.experiments import experiments
-from pages.components.faults import fragment
 from pages.components.maths_check import maths_check
 from pages.components.number_grid import STYLE
 from pages.components.step_lesson import step_lesson
@@ -26,7 +25,7 @@ def render() -> None:
     for tab, draw in zip(tabs, LESSONS.values(), strict=True):
         if tab.open:
             with tab:
-                fragment(draw)()
+                draw()
 
 
 if __name__ == "__main__":

@@ -24,8 +24,7 @@ class Format:
 
 def _example(imports: str, predict: str) -> str:
     return f"""{imports}
-from glassnet.engine.data.pictures import open_picture
-from glassnet.engine.data.prepare import prepare
+from glassnet.engine import open_picture, prepare
 
 # Prepare your photo as the training pictures were.
 pixels = prepare(open_picture("photo.jpg"), $preparation, $shape).pixels

@@ -71,7 +71,7 @@ def convolution_lab() -> None:
 
 
 def backward_lab() -> None:
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="center"):
         chosen = st.segmented_control(
             "Pass",
             PASSES,

@@ -39,7 +39,7 @@ def stage_picture(step: Step, shows: str, alpha: float) -> str:
         return _tiles(tiles, "dW1 for 24 of the 300 units, each laid out as a picture")
     if shows == "dW2":
         tiles = arrays[shows].T.reshape(-1, *HIDDEN_GRID)
-        return _tiles(tiles, "dW2: a tile for each class, with a dot for each hidden unit")
+        return _tiles(tiles, "dW2: a tile for each class in turn, with a dot for each hidden unit")
     tiles = arrays[shows][:SHOWN].reshape(-1, *HIDDEN_GRID)
     title = f"{shows}: a tile for each of them, with a dot for each of the 300 hidden units"
     return titled("The first 8 pictures", gallery(images)) + "<br>" + _tiles(tiles, title)

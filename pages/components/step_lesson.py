@@ -18,7 +18,10 @@ def step_lesson() -> None:
     left, right = st.columns(2, gap="large", vertical_alignment="bottom")
     with left:
         index = stepper("Stage", len(STAGES), "stage", lambda i: f"{i + 1} of {len(STAGES)}")
-    with right, st.container(horizontal=True, horizontal_alignment="right"):
+    with (
+        right,
+        st.container(horizontal=True, horizontal_alignment="right", vertical_alignment="center"),
+    ):
         dataset = st.segmented_control(
             "Pictures",
             DATASETS,
@@ -44,7 +47,8 @@ def step_lesson() -> None:
             f"**{name}** {shape_text(step.arrays[name].shape)}" for name in stage.arrays.split()
         )
         st.caption("Shapes: " + " · ".join(shapes))
-        st.container(key="source").code(excerpt(stage.source, stage.part), wrap_lines=True)
+        source = "\n\n".join(excerpt(function, stage.part) for function in stage.sources)
+        st.container(key="source").code(source, wrap_lines=True)
 
 
 def _picture(step: Step, shows: str) -> None:

@@ -8,7 +8,7 @@ from engine.nn.activations import Sigmoid
 from engine.nn.dense import Dense
 from engine.nn.loss import jce, jce_gradient, softmax, targets
 from engine.nn.optimizers import GradientDescent
-from engine.nn.training import backpropagate
+from engine.nn.training import UpdateRule
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Stage:
     """The names of those whose shapes are listed."""
     shows: str
     """The array in the picture, or else the name of a picture of its own."""
-    source: Callable[..., object]
+    sources: tuple[Callable[..., object], ...]
     part: Part = "whole"
 
 
@@ -31,7 +31,7 @@ STAGES = (
         "A step learns from a *batch* of $n = 100$ pictures. Each picture's 28 × 28 pixels are "
         "laid out as one row of 784 numbers in $x$. Its row in $y$ is the right answer: 1 for its "
         "own class and 0 for the other nine. The weights start as small random numbers.",
-        "x y", "y", targets,
+        "x y", "y", (targets,),
     ),
     Stage(
         "Weigh the pixels",
@@ -39,7 +39,7 @@ STAGES = (
         "Each of 300 hidden units multiplies every pixel by a weight of its own, adds up the "
         "results, and adds its bias. The dot is a matrix product: it does all those sums, for all "
         "100 pictures, at once.",
-        "x W1 b1 Z1", "Z1", Dense.forward, "forward",
+        "x W1 b1 Z1", "Z1", (Dense.forward,), "forward",
     ),
     Stage(
         "Squash",
@@ -47,7 +47,7 @@ STAGES = (
         "The sigmoid bends each sum into the range 0 to 1: off, on, or in between. Without a "
         "bend, two layers could do no more than one. The code gets the same curve from tanh, "
         "which cannot overflow.",
-        "Z1 A1", "A1", Sigmoid.forward, "forward",
+        "Z1 A1", "A1", (Sigmoid.forward,), "forward",
     ),
     Stage(
         "Guess",
@@ -55,7 +55,7 @@ STAGES = (
         "Ten output units weigh the hidden ones in the same way, giving a score for each class. "
         "Softmax raises $e$ to each score and divides by the row's total, so a row becomes "
         "probabilities that add up to 1. Nothing is learned yet, so these are only guesses.",
-        "A1 W2 b2 Z2 A2", "A2", softmax,
+        "A1 W2 b2 Z2 A2", "A2", (softmax,),
     ),
     Stage(
         "Measure the error",
@@ -63,7 +63,7 @@ STAGES = (
         "Take the probability given to the right class. Its $-\\log$ is the surprise: 0 for a "
         "sure, right answer, and 2.3 for one chance in ten. JCE is the mean surprise over the "
         "batch. Learning means making this one number smaller.",
-        "y A2", "surprise", jce,
+        "y A2", "surprise", (jce,),
     ),
     Stage(
         "Blame the scores",
@@ -71,7 +71,7 @@ STAGES = (
         "Now we go backwards, asking of each number: if it were a little larger, how fast would "
         "JCE rise? That rate is its *gradient*. For the scores it is simply guess minus truth. "
         "It is negative for the right class, so raising that score would lower JCE.",
-        "A2 y δ2", "δ2", jce_gradient,
+        "A2 y δ2", "δ2", (jce_gradient,),
     ),
     Stage(
         "Gradient of W2",
@@ -79,7 +79,7 @@ STAGES = (
         "A weight matters as much as the unit that feeds it is on. So its gradient is that unit's "
         "output times the blame on the score that it feeds, added up over the batch. The $\\top$ "
         "swaps rows and columns, so that the sum runs over the pictures.",
-        "A1 δ2 dW2 db2", "dW2", Dense.forward, "backward",
+        "A1 δ2 dW2 db2", "dW2", (Dense.forward,), "backward",
     ),
     Stage(
         "Pass the blame back",
@@ -87,7 +87,7 @@ STAGES = (
         "Each hidden unit collects blame from the ten scores, through the same weights that "
         "carried its signal forward. That is multiplied, number by number ($\\circ$), by the "
         "sigmoid's steepness $A_1(1 - A_1)$: a unit stuck near 0 or 1 hardly responds to a nudge.",
-        "δ2 W2 A1 δ1", "δ1", Sigmoid.forward, "backward",
+        "δ2 W2 A1 δ1", "δ1", (Dense.forward, Sigmoid.forward), "backward",
     ),
     Stage(
         "Gradient of W1",
@@ -95,7 +95,7 @@ STAGES = (
         "The same rule, one layer earlier: input times blame. A unit's gradient is therefore a "
         "blend of the batch's pictures, some added and some taken away. That is why you can see "
         "their ghosts in it.",
-        "x δ1 dW1 db1", "dW1", Dense.forward, "backward",
+        "x δ1 dW1 db1", "dW1", (Dense.forward,), "backward",
     ),
     Stage(
         "Update",
@@ -103,7 +103,7 @@ STAGES = (
         "Every weight and bias $\\theta$ moves against its gradient, since that is the way JCE "
         "falls. The *learning rate* $\\alpha$ sets how far. One step changes each weight only "
         "slightly, but it changes all 238,510 of them together.",
-        "W1 b1 W2 b2", "update", GradientDescent.to_step,
+        "W1 b1 W2 b2", "update", (GradientDescent.to_step, UpdateRule.apply),
     ),
     Stage(
         "Measure again",
@@ -111,6 +111,6 @@ STAGES = (
         "Send the same batch through the new weights. A short step lowers JCE a little. A long "
         "one overshoots, because the gradient holds only close to where it was measured. "
         "Training is this step, repeated thousands of times on new batches.",
-        "x y", "after", backpropagate,
+        "x y", "after", (jce,),
     ),
 )  # fmt: skip
