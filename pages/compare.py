@@ -14,7 +14,10 @@ from pages.components.sweep_panel import sweep_panel
 def render() -> None:
     run = heading("Compare")
     runs, sweep, race, export = st.tabs(
-        ["Runs", "Sweep", "Race TensorFlow", "Export"], key="tab", on_change="rerun"
+        ["Runs", "Sweep", "Race TensorFlow", "Export"],
+        key="view",
+        on_change="rerun",
+        bind="query-params",
     )
     with next(tab for tab in (runs, sweep, race, export) if tab.open):
         import_report()

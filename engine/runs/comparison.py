@@ -62,7 +62,8 @@ def differences(configs: Sequence[RunConfig]) -> dict[str, list[Any]]:
 def with_repeats(chosen: Sequence[Summary], among: Sequence[Summary]) -> list[list[Summary]]:
     """The chosen runs, each group of repeats once: one run for each seed, oldest first.
 
-    A run that ended early stands alone, as it would drag the mean down.
+    A run that ended early stands alone, as it would drag the mean down. So does a chosen run
+    whose seed is taken, such as each of a class's copies of one exercise.
     """
 
     def kind(each: Summary) -> object:
@@ -72,8 +73,11 @@ def with_repeats(chosen: Sequence[Summary], among: Sequence[Summary]) -> list[li
         return each.record.config.model_copy(update={"seed": 0}), each.record.dataset.digest
 
     groups: dict[object, dict[int, Summary]] = {kind(each): {} for each in chosen}
+    for each in chosen:
+        if groups[kind(each)].setdefault(seed := each.record.config.seed, each) is not each:
+            groups[each.run] = {seed: each}
     rates = {each.record.config.learning_rate for each in chosen}  # a quick first sieve
-    for each in [*chosen, *among]:
+    for each in among:
         if each.record.config.learning_rate in rates and (key := kind(each)) in groups:
             groups[key].setdefault(each.record.config.seed, each)
     return [sorted(group.values(), key=lambda each: each.run.id) for group in groups.values()]

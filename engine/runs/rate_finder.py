@@ -1,6 +1,6 @@
 """The learning-rate finder: train briefly while α climbs, and watch the JCE.
 
-It stays flat while α is too small, falls fastest where α suits, and rises when α is too large.
+It stays flat while α is too small, falls where α suits, and rises when α is too large.
 """
 
 from collections.abc import Callable
@@ -17,8 +17,6 @@ from .trainer import Trainer
 RATES = np.geomspace(1e-5, 100, 141)
 """One for each step: twenty to a decade."""
 SMOOTHING = np.hanning(13)[1:-1]
-MARGIN = 4
-"""The lowest JCE comes when α is already too large to train with, by about this factor."""
 
 
 class RateCurve(NamedTuple):
@@ -53,6 +51,7 @@ def _read_off(losses: Array) -> RateCurve:
     rates, start, lowest = RATES[: len(smooth)], smooth[:10].mean(), smooth.min()
     if not lowest < 0.9 * start:
         return RateCurve(rates, smooth, None)
-    # The floor of the valley is wide and bumpy, so take where it begins.
-    floor = np.flatnonzero(smooth <= lowest + 0.03 * (start - lowest))[0]
-    return RateCurve(rates, smooth, float(f"{rates[floor] / MARGIN:.1g}"))
+    # The lowest point wanders along the valley's floor from seed to seed, but its sides stay put.
+    fallen = (start - smooth) / (start - lowest)
+    half_way_down, turning_up = rates[fallen >= 0.5][0], rates[fallen >= 0.85][-1]
+    return RateCurve(rates, smooth, float(f"{(half_way_down * turning_up) ** 0.5:.1g}"))

@@ -91,18 +91,19 @@ def cost_figure(groups: list[list[Summary]], runs: list[Summary], cost: str) -> 
     markers += [
         {"color": SERIES[n % len(SERIES)], "size": 11, "symbol": n % 6} for n in range(len(groups))
     ]
-    traces, xs = [], []
+    traces, xs, ys = [], [], []
     for group, marker in zip([others, *groups], markers, strict=True):
         scored = [each for each in group if each.state.val_accuracy is not None]
         x = [e.parameters if cost == COSTS[0] else e.state.train_seconds for e in scored]
-        y, names = [e.state.val_accuracy for e in scored], [chart_text(e.name) for e in scored]
+        y, names = [e.state.val_accuracy or 0 for e in scored], [chart_text(e.name) for e in scored]
         hover = {"text": names, "hovertemplate": "%{text}<br>%{y:.2%}, %{x:,.4~r}<extra></extra>"}
         traces.append(
             {"type": "scatter", "mode": "markers", "x": x, "y": y, "marker": marker, **hover}
         )
-        xs += x
+        xs, ys = xs + x, ys + y
     wide = bool(xs) and np.max(xs) > 20 * np.min(xs)
     x_axis = {"type": "log", "dtick": 1} if wide else {"rangemode": "tozero"}
+    alike = {"range": [ys[0] - 0.02, ys[0] + 0.02]} if len(set(ys)) == 1 else {}
     title = "Parameters" if cost == COSTS[0] else "Seconds of training"
     layout = {
         "uirevision": cost,
@@ -112,6 +113,6 @@ def cost_figure(groups: list[list[Summary]], runs: list[Summary], cost: str) -> 
             "tickformat": "~s" if cost == COSTS[0] else "~g",
             **x_axis,
         },
-        "yaxis": {"title": {"text": "Validation accuracy"}, "tickformat": ".4~%"},
+        "yaxis": {"title": {"text": "Validation accuracy"}, "tickformat": ".4~%", **alike},
     }
     return {"data": traces, "layout": layout}

@@ -27,7 +27,7 @@ def export_panel(run: Run) -> None:
 
 def _model(run: Run) -> None:
     st.subheader("The model", anchor=False)
-    row = st.container(horizontal=True)
+    row = st.container(horizontal=True, vertical_alignment="center")
     format = row.segmented_control(
         "Format", FORMATS, default="onnx", required=True, key="format", persist_state="session",
         format_func=lambda name: FORMATS[name].title, label_visibility="collapsed",

@@ -18,6 +18,7 @@ MEASURES = {
     "train_jce": "Training JCE",
 }
 AXES = {"epoch": "Epoch", "seconds": "Seconds of training"}
+ENOUGH_EPOCHS = 5
 DASHES = ("solid", "dash", "dot", "dashdot")
 
 
@@ -30,7 +31,7 @@ def overlay(
     traces: list[dict[str, Any]] = []
     seen, later = [np.zeros(0)], [np.zeros(0)]
     for index, (label, given) in enumerate(series.items()):
-        curves = [thin(curve) for curve in (given if isinstance(given, list) else [given])]
+        curves = [thin(_steady(curve)) for curve in (given if isinstance(given, list) else [given])]
         xs, ys = _aligned(curves, measure, x)
         colour, name = SERIES[index % len(SERIES)], chart_text(label)
         common = {"type": "scatter", "mode": "lines", "legendgroup": name, "x": numbers(xs)}
@@ -59,6 +60,15 @@ def overlay(
         "yaxis": {"title": {"text": MEASURES[measure]}, **scale},
     }
     return {"data": traces, "layout": layout}
+
+
+def _steady(curve: Array) -> Array:
+    """Ends of epochs alone, once there are a few: points between them come from a small sample."""
+    kept = curve["whole"] == 1
+    if kept.sum() < ENOUGH_EPOCHS:
+        return curve
+    kept[0] = True
+    return curve[kept]
 
 
 def _aligned(curves: list[Array], measure: str, x: str) -> tuple[Array, Array]:

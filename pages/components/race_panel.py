@@ -54,13 +54,20 @@ def _show(run: Run, result: RaceResult) -> None:
         )
     ]
     st.dataframe(rows, hide_index=True)
-    st.caption("Neither time includes starting up, compiling or validation.")
+    st.caption(
+        "Neither time includes starting up, compiling or validation. Glassnet's was recorded when "
+        "and where the run trained."
+    )
     if run.record.group:
-        st.caption("This run was a sweep's trial, with about one core. Keras had them all.")
+        st.caption(
+            "This run was a sweep's trial, with about one core, and Keras had them all. "
+            "For a fair race, clone it and train it alone."
+        )
 
 
 def _as_curve(result: RaceResult) -> Array:
     curve = np.zeros(len(result.epoch), CURVE)
     for name in ("epoch", "seconds", "val_jce", "val_accuracy"):
         curve[name] = getattr(result, name)
+    curve["whole"] = (curve["epoch"] % 1 == 0) & (curve["epoch"] > 0)
     return curve

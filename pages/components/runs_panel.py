@@ -7,6 +7,7 @@ import streamlit as st
 from engine.runs.comparison import Summary, summarise, with_repeats
 from engine.runs.run import Run
 from engine.runs.store import delete_run
+from engine.runs.sweeps.space import LADDERS, TITLES
 from engine.runs.sweeps.sweep import list_sweeps
 
 from .chart import chart
@@ -17,15 +18,14 @@ from .run_actions import run_actions
 from .text import plain
 
 REFRESH_SECONDS = 1.5
-NEWEST, MOST_CURVES, MOST_REPEATS = 5, 40, 20
+NEWEST, MOST_CURVES = 5, 40
 SHARE = st.column_config.NumberColumn(format="%.2f%%")
 COLUMNS = {
-    "Name": st.column_config.TextColumn(pinned=True),
     "Validation": SHARE,
     "Test": SHARE,
     "Parameters": st.column_config.NumberColumn(format="localized"),
     "Seconds": st.column_config.NumberColumn(format="%.1f"),
-    "Learning rate": st.column_config.NumberColumn(format="%g"),
+    **{TITLES[name]: st.column_config.NumberColumn(format="%g") for name in LADDERS},
 }
 
 
@@ -48,9 +48,9 @@ def _draw(chosen: Run, live: bool, read: list[tuple[list[Summary], dict[Run, str
     ids = set(st.session_state.get("ticked", []))
     ticked = [each for each in runs if each.run.id in ids]
     own = [each for each in runs if each.run == chosen]
-    shown = ticked or [*own, *(each for each in runs[:NEWEST] if each.run != chosen)][:NEWEST]
+    newest = [*own, *(each for each in runs[:MOST_CURVES] if each.run != chosen)]
     if runs:
-        groups = _figures(shown[:MOST_CURVES], runs)
+        groups = _figures(ticked or newest, MOST_CURVES if ticked else NEWEST, runs)
         run_actions(ticked or own, runs)
         _table(runs, ids)
         if not ticked:
@@ -62,7 +62,7 @@ def _draw(chosen: Run, live: bool, read: list[tuple[list[Summary], dict[Run, str
     _damaged(damaged)
 
 
-def _figures(shown: list[Summary], runs: list[Summary]) -> dict[str, list[Summary]]:
+def _figures(shown: list[Summary], most: int, runs: list[Summary]) -> dict[str, list[Summary]]:
     left, right = st.columns([3, 2], gap="medium")
     with left.container(horizontal=True, vertical_alignment="center"):
         measure = st.selectbox(
@@ -77,21 +77,19 @@ def _figures(shown: list[Summary], runs: list[Summary]) -> dict[str, list[Summar
             "Average over seeds", True, key="average", persist_state="session",
             help="Runs that differ only in their seed show as their mean, from worst to best.",
         )  # fmt: skip
-    groups = group_labels(with_repeats(shown, runs) if average else [[each] for each in shown])
-    curves = {
-        label: [each.run.curve() for each in group[:MOST_REPEATS]]
-        for label, group in groups.items()
-    }
+    found = with_repeats(shown, runs) if average else [[each] for each in shown]
+    groups = group_labels(found[:most])
+    curves = {label: [each.run.curve() for each in group] for label, group in groups.items()}
     with left:
         figure = overlay(curves, measure, "epoch" if by == "Epochs" else "seconds")
-        chart(figure, "overlay", height=270, label=f"{MEASURES[measure]} of the chosen runs")
+        chart(figure, "overlay", height=280, label=f"{MEASURES[measure]} of the chosen runs")
     with right:
         cost = st.segmented_control(
             "Accuracy against", COSTS, default=COSTS[0], required=True, key="cost",
             label_visibility="collapsed", persist_state="session",
         )  # fmt: skip
         figure = cost_figure(list(groups.values()), runs, cost)
-        chart(figure, "costs", height=270, label=f"Validation accuracy against {cost.lower()}")
+        chart(figure, "costs", height=288, label=f"Validation accuracy against {cost.lower()}")
     return groups
 
 

@@ -25,7 +25,7 @@ def leaderboard(plan: Plan, trials: list[Trial]) -> list[dict[str, Any]]:
             "Status": trial.status,
             "Validation": in_percent(trial.state.val_accuracy),
             **{
-                TITLES[name]: f"{plan.space[name][at]:.10g}"
+                TITLES[name]: plan.space[name][at]
                 for name, at in choice_of(plan.base, plan.space, trial.config).items()
             },
             "Seconds": trial.state.train_seconds,
@@ -103,7 +103,7 @@ def rate_figure(curve: RateCurve) -> dict[str, Any]:
             "dtick": 1,
             "tickformat": "~g",
         },
-        "yaxis": {"title": {"text": "Training JCE"}, "rangemode": "tozero"},
+        "yaxis": {"title": {"text": "Training JCE"}, "rangemode": "tozero", "ticksuffix": "  "},
     }
     if rate := curve.suggestion:
         place = {"x0": rate, "x1": rate, "y0": 0, "y1": 1, "yref": "paper"}

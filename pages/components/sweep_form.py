@@ -82,8 +82,8 @@ def _rate_finder(config: RunConfig) -> None:
     found_for, curve = st.session_state.get("rate-curve", (None, None))
     if found_for != subject:
         place.write(
-            "Trains for a few seconds while the learning rate α climbs. A good α lies where the "
-            "JCE is falling steeply, well before it turns up."
+            "Trains for a few seconds while the learning rate α climbs. A good α lies between "
+            "where the JCE falls and where it turns up again."
         )
         return
     with place:

@@ -66,7 +66,7 @@ def _draw(sweep: Sweep, busy: bool) -> None:
         chart(figure, "coordinates", height=250, label="Each trial's settings and accuracy")
         st.dataframe(
             leaderboard(plan, trials), hide_index=True, row_height=30, placeholder="–",
-            column_config={name: COLUMNS[name] for name in ("Name", "Validation", "Seconds")},
+            column_config=COLUMNS,
             key="leaderboard", alt="Trials, best first",
         )  # fmt: skip
         st.caption(

@@ -33,11 +33,14 @@ TRAVELLING = re.compile(
 def _remote() -> Callable[..., Any]:
     """Nested, so that it travels as code and not as the name of this module."""
 
-    def call(function: str, *arguments: Any) -> Any:
+    def call(function: str, *arguments: Any, dask_worker: Any = None) -> Any:
         from importlib import import_module, util
 
+        from distributed import get_worker
+
         package = "glassnet.engine" if util.find_spec("glassnet") else "engine"
-        return getattr(import_module(f"{package}.runs.sweeps.visit"), function)(*arguments)
+        visit = import_module(f"{package}.runs.sweeps.visit")
+        return getattr(visit, function)(dask_worker or get_worker(), *arguments)
 
     return call
 
@@ -129,14 +132,14 @@ class Cluster:
                     return None
                 time.sleep(locks.POLL_SECONDS)
             return task.result()
-        except (KilledWorker, ChildProcessError):
+        except KilledWorker:
             raise ChildProcessError("The workers that trained this trial ended.") from None
         except ImportError as error:
             raise ClusterError(f"Install Glassnet on every Dask worker: {error}.") from None
         except (Exception, CancelledError) as error:
             if self._client.status != "running" or isinstance(error, CancelledError):
                 raise self._lost() from error
-            raise ChildProcessError(f"On a Dask worker: {describe(error)}") from None
+            raise ChildProcessError(f"On a Dask worker: {_reason(error)}") from None
 
     def _send_dataset(self, run: Run, key: str, address: str) -> None:
         with TemporaryDirectory() as scratch:
@@ -153,6 +156,10 @@ class Cluster:
 
 class ClusterError(GlassnetError):
     """No trial can run until the cluster is mended."""
+
+
+def _reason(error: BaseException) -> str:
+    return str(error) if isinstance(error, ChildProcessError) else describe(error)
 
 
 def _halt(run: Run) -> str | None:

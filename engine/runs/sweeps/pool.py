@@ -14,7 +14,7 @@ from time import perf_counter
 
 from ...children import start_child
 from ...data.dataset import Dataset, read_dataset
-from ...errors import GlassnetError
+from ...errors import GlassnetError, describe
 from .. import control, worker
 from ..progress import State
 from ..run import Run
@@ -32,22 +32,24 @@ class Pool:
     def train(self, run: Run, cores: int, dataset: str = "", seconds: float = inf) -> None:
         """Returns when the run ends, is halted or has had its `seconds`.
 
-        `dataset` is a folder to read the pictures from. If the process dies: ChildProcessError.
+        `dataset` is a folder to read the pictures from. A crash raises ChildProcessError.
         """
         try:
             child = self._idle.pop()
         except IndexError:
             child = self._start()
         assert child.stdin and child.stdout
+        answer = b""
         with suppress(OSError):
             child.stdin.write(
                 f"{json.dumps([str(run.folder), cores, dataset, seconds])}\n".encode()
             )
-            if child.stdout.readline():
-                self._idle.append(child)
-                return
-        _end(child)
-        raise ChildProcessError("The process that trained this trial ended without warning.")
+            answer = child.stdout.readline()
+        fault = json.loads(answer) if answer else "Its process ended without warning."
+        if fault:
+            _end(child)
+            raise ChildProcessError(fault)
+        self._idle.append(child)
 
     def close(self) -> None:
         while self._idle:
@@ -72,7 +74,7 @@ class Visitor(Run):
         return read_dataset(self.pictures)
 
 
-def _train(folder: str, cores: int, dataset: str, seconds: float) -> None:
+def _train(folder: str, cores: int, dataset: str, seconds: float) -> str:
     run = Visitor(Path(folder), Path(dataset)) if dataset else Run(Path(folder))
     deadline = perf_counter() + seconds
 
@@ -80,12 +82,15 @@ def _train(folder: str, cores: int, dataset: str, seconds: float) -> None:
         if state.status == "running" and perf_counter() > deadline:
             control.pause(run)
 
-    with suppress(GlassnetError, OSError):  # it was deleted, or someone else is training it
+    try:
         worker.train(run, cores=cores, queue=False, watch=watch)
+    except (GlassnetError, OSError) as error:
+        return describe(error)
+    return ""
 
 
 def main() -> None:
-    """Takes an order a line, and answers each with an empty line when it is done."""
+    """Takes an order a line, and answers each with the reason why it could not begin, if any."""
     os.environ["GLASSNET_CORES"] = "1"  # for scoring the test set; an order says how many train
     orders: queue.Queue[bytes] = queue.Queue()
 
@@ -96,8 +101,7 @@ def main() -> None:
 
     threading.Thread(target=listen, daemon=True).start()
     while True:
-        _train(*json.loads(orders.get()))
-        print(flush=True)
+        print(json.dumps(_train(*json.loads(orders.get()))), flush=True)
 
 
 if __name__ == "__main__":

@@ -5,8 +5,7 @@ Only built-in types travel, because the two ends may know this package by differ
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
-
-from distributed import get_worker
+from typing import Any
 
 from ...files import atomic_folder
 from .. import locks
@@ -17,9 +16,8 @@ Files = dict[str, bytes]
 _pool = Pool()
 
 
-def leg(files: Files, dataset: str, seconds: float) -> dict[str, bytes | None] | str:
+def leg(worker: Any, files: Files, dataset: str, seconds: float) -> dict[str, bytes | None] | str:
     """Each file, or None if unchanged. Without `dataset`, this worker's address instead."""
-    worker = get_worker()
     pictures = Path(worker.local_directory) / dataset
     if not pictures.exists():
         return str(worker.address)
@@ -36,15 +34,16 @@ def leg(files: Files, dataset: str, seconds: float) -> dict[str, bytes | None] |
     return {name: None if data == files.get(name) else data for name, data in after.items()}
 
 
-def keep_dataset(files: Files, dataset: str) -> None:
+def keep_dataset(worker: Any, files: Files, dataset: str) -> None:
     """Dask deletes the copy when the worker ends."""
-    pictures = Path(get_worker().local_directory) / dataset
+    pictures = Path(worker.local_directory) / dataset
     if not pictures.exists():
         with atomic_folder(pictures) as scratch:
             _write(files, scratch)
 
 
-def rest() -> None:
+def rest(worker: Any) -> None:
+    """Ends the processes that have nothing to train."""
     _pool.close()
 
 
