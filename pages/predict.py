@@ -43,17 +43,19 @@ def _weights_note(run: Run, training: bool) -> None:
 
 
 def _draw(run: Run, number: bool) -> None:
-    left, right = st.columns([3, 2] if number else [2, 3], gap="large")
+    left, right = st.columns([3, 2] if number else [1, 2], gap="large")
     with left:
         picture = canvas("number-pad", width=560, height=200) if number else canvas("pad")
-    show_reading(run, picture, number, right, "Nothing drawn yet. Draw on the pad.")
+    with right:
+        show_reading(run, picture, number, "Nothing drawn yet. Draw on the pad.")
 
 
 def _camera(run: Run, number: bool) -> None:
     left, right = st.columns([2, 3], gap="large")
     photo = left.camera_input("Camera", label_visibility="collapsed")
     hint = "Fill most of the frame with it, on a plain background, and take a photo."
-    show_reading(run, photo.getvalue() if photo else None, number, right, hint)
+    with right:
+        show_reading(run, photo.getvalue() if photo else None, number, hint)
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ def is_held(name: str) -> bool:
     if not _path(name).exists():
         return False
     try:
-        with lock(name).acquire(timeout=0.002, poll_interval=0.001):
+        with lock(name).acquire(timeout=0):
             return False
     except OSError as error:  # anything else means a read-only home, where nothing is training
         return isinstance(error, Timeout)

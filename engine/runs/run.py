@@ -2,10 +2,12 @@
 
 import zipfile
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
@@ -112,10 +114,17 @@ class Run:
         except (OSError, ValueError, EOFError, TypeError, zipfile.BadZipFile, zlib.error):
             raise GlassnetError(f"Run {self.id} is damaged: {path.name} is unreadable.") from None
 
-    def model(self, step: int | None = None) -> Model:
+    def model(self, step: int | Literal["latest"] | None = None) -> Model:
         """The network that predicts, or the one at any of `snapshots()`."""
+        for _ in range(2):  # a quick run can thin a snapshot away just after naming it
+            with suppress(GlassnetError):
+                return self._model(step)
+        return self._model(step)
+
+    def _model(self, step: int | Literal["latest"] | None) -> Model:
         record, state = self.record, self.state()
-        step = state.model_step if step is None else step
+        if step is None or step == "latest":
+            step = max(self.snapshots(), default=None) if step else state.model_step
         if step is None:
             raise GlassnetError(f'"{self.name}" has no weights yet: its training has not begun.')
         temperature = state.temperature if step == state.best_step else 1.0

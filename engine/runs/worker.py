@@ -1,6 +1,7 @@
 """Trains a stored run, obeying its requests."""
 
 import hashlib
+import os
 import sys
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
@@ -151,6 +152,8 @@ def _conclude(run: Run, status: Status, message: str) -> State:
 def main(folder: str, task: str, cores: str, queue: str) -> None:
     """The worker process that `control.start` launches."""
     when_parent_ends()
+    if sys.platform != "win32":
+        os.nice(10)  # the page answers first; training gets all that is left
     run = Run(Path(folder))
     with suppress(GlassnetError, OSError), control.claim(run, patience=5):  # or it was deleted
         if task == "stop":

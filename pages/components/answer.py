@@ -5,10 +5,10 @@ from html import escape
 import numpy as np
 import streamlit as st
 from PIL import ImageDraw
-from streamlit.delta_generator import DeltaGenerator
 
+from engine.errors import GlassnetError
 from engine.explain.why import nearest_training_images, occlusion_map
-from engine.runs.answers import Answer, NothingDrawnError, Number, classify, read_number
+from engine.runs.answers import Answer, Number, classify, read_number
 from engine.runs.model import Model
 from engine.runs.run import Run
 
@@ -20,23 +20,19 @@ from .teaching import teaching
 DETAILS = ("How it was prepared", "Why this answer", "Wrong? Teach it")
 
 
-def show_reading(
-    run: Run, picture: bytes | None, number: bool, place: DeltaGenerator, hint: str
-) -> None:
-    """The answer goes in `place`, and the details below the page's columns."""
-    model, answer = run.model(), None
-    with place, guard():
-        try:
-            if picture is None:
-                st.html(f'<p class="hint">{hint}</p>')
-            elif number:
-                st.html(_number(read_number(model, picture)))
-            else:
-                answer = classify(model, picture)
-                st.session_state["last-picture"] = picture
-                st.html(_headline(answer, answer.label) + bars(answer.probabilities))
-        except NothingDrawnError as error:
-            st.html(f'<p class="hint">{escape(str(error))}</p>')
+def show_reading(run: Run, picture: bytes | None, number: bool, hint: str) -> None:
+    """The answer, or the hint if there is no picture; then the details on request."""
+    model, answer, shown = run.model(), None, f'<p class="hint">{hint}</p>'
+    try:
+        if picture is not None and number:
+            shown = _number(read_number(model, picture))
+        elif picture is not None:
+            answer = classify(model, picture)
+            st.session_state["last-picture"] = picture
+            shown = _headline(answer, answer.label) + bars(answer.probabilities)
+    except GlassnetError as error:
+        shown = f'<p class="hint" role="alert">{escape(str(error))}</p>'
+    st.html(f'<div class="reading">{shown}</div>')
     if number:
         return
     detail = st.pills("Details", DETAILS, key="detail", label_visibility="collapsed")
@@ -46,7 +42,7 @@ def show_reading(
         st.caption("This shows once there is an answer.")
     elif detail == DETAILS[0] and answer:
         titles, stages = zip(*answer.prepared.stages, strict=True)
-        st.html(gallery(stages, titles, size=130))
+        st.html(gallery(stages, titles, size=110))
     elif detail and answer:
         _why(run, model, answer)
 
@@ -54,14 +50,14 @@ def show_reading(
 def _headline(reading: Answer | Number, text: str) -> str:
     verdict = "It reads" if reading.sure else "Not sure. Its best guess is"
     seen = (
-        gallery([reading.prepared.pixels], ["What it sees"], size=84)
+        gallery([reading.prepared.pixels], ["What it sees"], size=112)
         if isinstance(reading, Answer)
         else ""
     )
     return (
-        f'<div class="answer">{seen}<div class="{"" if reading.sure else "unsure"}" role="status">'
+        f'<div class="answer"><div class="{"" if reading.sure else "unsure"}" role="status">'
         f'{verdict}<strong data-testid="answer">{escape(text)}</strong>'
-        f"{reading.confidence:.1%} likely</div></div>"
+        f"{reading.confidence:.1%} likely</div>{seen}</div>"
     )
 
 
@@ -85,10 +81,10 @@ def _number(number: Number) -> str:
 def _why(run: Run, model: Model, answer: Answer) -> None:
     pixels = answer.prepared.pixels
     assert pixels is not None
-    left, right = st.columns([2, 3], gap="large")
+    left, right = st.columns([2, 3])
     support = diverging(occlusion_map(model, pixels, answer.index))
-    left.caption("Covering each place in turn: orange places support the answer, blue oppose it.")
-    left.html(gallery([pixels, support], ["Picture", "What mattered"], size=130))
+    left.caption("Orange supports the answer, blue opposes it.")
+    left.html(gallery([pixels, support], ["Picture", "What mattered"], size=110))
     with right, guard():
         st.caption("The training images that look most like it, to the network.")
         dataset = run.dataset()

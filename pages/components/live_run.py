@@ -51,7 +51,7 @@ def _draw(run: Run, status: str, busy: bool, as_change: bool) -> None:
         chart(figure, "curves", height=440, label="JCE and accuracy by epoch")
     if state.model_step is not None:
         with right:
-            st.html(_pictures(run, max(run.snapshots()), as_change))
+            st.html(_pictures(run, state.step, state.train_seconds, as_change))
 
 
 def preview(config: RunConfig) -> None:
@@ -93,8 +93,9 @@ def _duration(seconds: float | None) -> str:
 
 
 @lru_cache(8)
-def _pictures(run: Run, step: int, as_change: bool) -> str:
-    model = run.model(step)
+def _pictures(run: Run, step: int, seconds: float, as_change: bool) -> str:
+    """`seconds` tells a step from the same step trained again, after a divergence."""
+    model = run.model("latest")
     network = model.network
     index = next(i for i, own in enumerate(network.parameters) if "W" in own)
     weights = model.weights - run.snapshot(0)["weights"] if as_change else model.weights

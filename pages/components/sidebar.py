@@ -125,9 +125,9 @@ def _preview(config: RunConfig) -> None:
     config.augmentation.apply(rows, np.random.default_rng(config.seed))
     rows[::4] = originals
     st.caption("Three pictures, each with three of its changes")
-    st.html(gallery(rows, size=46))
+    st.html(gallery(rows, size=42))
     if config.pen_styles and dataset.info.digits:
         from engine.data.pen import generated_digits
 
         st.caption("Generated pictures")
-        st.html(gallery(generated_digits(200)[0][::17], size=46))
+        st.html(gallery(generated_digits(200)[0][::17], size=42))

@@ -28,7 +28,8 @@ def uploads(run: Run, number: bool) -> None:
         with left:
             chosen = files[_table(run, files, number)]
     picture = chosen.getvalue() if chosen else None
-    show_reading(run, picture, number, right, "Upload one picture, or many.")
+    with right:
+        show_reading(run, picture, number, "Upload one picture, or many.")
 
 
 def _table(run: Run, files: list[UploadedFile], number: bool) -> int:
