@@ -11,6 +11,7 @@ from pages.components import navigation, scores
 from pages.components.faults import guard
 from pages.components.robustness import robustness
 from pages.components.run_picker import heading_with_weights
+from pages.components.still_training import redrawn_if_dropped, still_training
 from pages.components.text import percent
 
 
@@ -18,6 +19,7 @@ def render() -> None:
     run = heading_with_weights("Evaluate")
     if run is None:
         return
+    still_training(run)
     dataset, moment = run.dataset(), Moment.of(run)
     choices = list(parts(dataset))
     top = st.container(horizontal=True, vertical_alignment="center", gap="medium")
@@ -33,8 +35,7 @@ def render() -> None:
     with st.container(), st.spinner(f"Scoring the {part} images…"):
         result = evaluate(moment, part)
     top.html(_figures(result), width="content")
-    training = " Training goes on." if run.state().active else ""
-    top.caption(f"Using {run.weights_in_use()}.{training}")
+    top.caption(f"Using {run.weights_in_use()}.")
     if part == "training":
         st.warning("This dataset has no validation or test images, so these scores flatter it.")
 
@@ -47,10 +48,10 @@ def render() -> None:
     }
     if dataset.info.name in PUBLISHED:
         views["Published figures"] = lambda: scores.published(result, dataset, run.name, part)
-    tabs = st.tabs(list(views), key="report", bind="query-params")
+    tabs = st.tabs(list(views), key="report", on_change="rerun")
     for tab, draw in zip(tabs, views.values(), strict=True):
         if tab.open:
-            with tab, guard():
+            with tab, guard(), redrawn_if_dropped(run, moment.step):
                 draw()
 
 

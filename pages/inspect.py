@@ -9,6 +9,7 @@ from pages.components import inside, navigation
 from pages.components.faults import fragment
 from pages.components.health import health
 from pages.components.run_picker import heading_with_weights
+from pages.components.still_training import still_training
 from pages.components.timeline import with_timeline
 
 VIEWS: dict[str, Callable[[Run], None]] = {
@@ -24,7 +25,8 @@ def render() -> None:
     run = heading_with_weights("Inspect")
     if run is None:
         return
-    tabs = st.tabs(list(VIEWS), key="view", bind="query-params", on_change=_stop_playing)
+    still_training(run)
+    tabs = st.tabs(list(VIEWS), key="view", on_change=_stop_playing)
     for tab, draw in zip(tabs, VIEWS.values(), strict=True):
         if tab.open:
             with tab:

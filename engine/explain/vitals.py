@@ -5,10 +5,12 @@ from functools import lru_cache
 
 import numpy as np
 
+from ..errors import GlassnetError
 from ..nn.activations import ReLU, Sigmoid, Tanh
 from ..nn.layer import Array, Layer, Mode
 from ..nn.loss import jce_gradient, targets
 from ..nn.plan import plan_training
+from ..runs.run import Run
 from .moment import Moment
 from .units import training_rows
 
@@ -66,6 +68,16 @@ def vitals(moment: Moment) -> Vitals:
         dead={i: float((a == 0).mean()) for i, a in activity.items() if i in relu},
         saturated={i: float(1 - a.mean()) for i, a in activity.items() if i not in relu},
     )
+
+
+def vitals_if_kept(run: Run, step: int) -> Vitals | None:
+    """None if training has dropped that snapshot since it was listed."""
+    try:
+        return vitals(Moment.of(run, step))
+    except GlassnetError:
+        if run.snapshot_path(step).exists():
+            raise
+        return None
 
 
 def _lively(layer: Layer, A: Array) -> Array:

@@ -25,14 +25,15 @@ def diagnosis(run: Run) -> None:
     # The page has already said that a run diverged.
     title = "" if state.status == "diverged" else f"**{finding.fault}.** "
     advice = "" if finding.fixed else f" {finding.remedy}"
-    with st.container(border=True, horizontal=True, vertical_alignment="center"):
-        text = f":orange[:material/stethoscope:] {title}{plain(finding.evidence + advice)}"
-        st.markdown(text, width="stretch")
-        hint = "Starts a new run with this change. The present one is kept."
-        if finding.fixed and st.button(finding.remedy, icon=":material/build:", help=hint):
-            address.set_settings(finding.fixed)
-            begin(finding.fixed)
-            st.rerun()
+    left, right = st.container(border=True).columns([3, 1], vertical_alignment="center")
+    left.markdown(f":orange[:material/stethoscope:] {title}{plain(finding.evidence + advice)}")
+    hint = "Starts a new run with this change. The present one is kept."
+    if finding.fixed and right.button(
+        finding.remedy, icon=":material/build:", help=hint, width="stretch"
+    ):
+        address.set_settings(finding.fixed)
+        begin(finding.fixed)
+        st.rerun()
 
 
 @lru_cache(64)

@@ -1,11 +1,13 @@
 """Each layer's vital signs over the whole of training."""
 
+from functools import partial
+
 import numpy as np
 import streamlit as st
 
 from engine.explain.moment import Moment
 from engine.explain.units import layer_names
-from engine.explain.vitals import SAMPLE, histogram, vitals
+from engine.explain.vitals import SAMPLE, histogram, vitals_if_kept
 from engine.nn.layer import Array
 from engine.runs.run import Run
 
@@ -13,6 +15,7 @@ from .chart import chart
 from .inside import choose_layer
 from .inside_figures import histograms, over_time
 from .progress_bar import with_progress
+from .still_training import redrawn_if_dropped
 from .timeline import epoch_label
 
 HEIGHT = 205
@@ -20,14 +23,14 @@ MOST_HISTOGRAMS = 6
 
 
 def health(run: Run) -> None:
-    run.dataset()
-    moments, state = [Moment.of(run, step) for step in run.snapshots()], run.state()
-    signs = with_progress("Measuring every layer…", vitals, moments)
-    epochs = np.array([moment.step for moment in moments]) / state.steps_per_epoch
+    steps, per_epoch = run.snapshots(), run.state().steps_per_epoch
+    measured = with_progress("Measuring every layer…", partial(vitals_if_kept, run), steps)
+    signs = {step: sign for step, sign in zip(steps, measured, strict=True) if sign}
+    epochs = np.array(list(signs)) / per_epoch
     names = layer_names(run.network)
 
     def lines(field: str, suffix: str = "") -> dict[str, Array]:
-        values = [getattr(sign, field) for sign in signs]
+        values = [getattr(sign, field) for sign in signs.values()]
         return {names[i] + suffix: np.array([v[i] for v in values]) for i in values[0]}
 
     def show(title: str, hint: str, series: dict[str, Array], share: bool = False) -> None:
@@ -55,13 +58,9 @@ def health(run: Run) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown("**Weights over time**")
             layer = choose_layer(run.network)
-        spread = np.unique(np.linspace(0, len(moments) - 1, MOST_HISTOGRAMS).astype(int))
-        series = {
-            epoch_label(moments[i].step, state.steps_per_epoch): histogram(moments[i], layer)
-            for i in spread
-        }
+        steps, series = run.snapshots(), {}
+        for place in np.linspace(0, len(steps) - 1, MOST_HISTOGRAMS).astype(int):
+            with redrawn_if_dropped(run, step := steps[place]):
+                series[epoch_label(step, per_epoch)] = histogram(Moment.of(run, step), layer)
         chart(histograms(series), "histograms", height=HEIGHT, label="Weight histograms")
-    st.caption(
-        f"Using all {len(moments)} kept sets of weights, and up to {SAMPLE} training images."
-        + (" Training goes on." if state.active else "")
-    )
+    st.caption(f"Using all {len(signs)} kept sets of weights, and up to {SAMPLE} training images.")

@@ -122,7 +122,8 @@ def class_map(
         "color": [SERIES[label % len(SERIES)] for label in labels],
         "symbol": np.where(wrong, "x", "circle").tolist(),
         "size": np.where(wrong, 9, 7).tolist(),
-        "opacity": 0.75,
+        "opacity": 0.8,
+        "line": {"width": 0},
     }
     dots = {"x": numbers(x), "y": numbers(y), "marker": marker, "hoverinfo": "text"}
     dots["text"] = [names[label] for label in labels]

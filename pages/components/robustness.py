@@ -17,10 +17,10 @@ from engine.runs.run import Run
 
 from . import address
 from .chart import chart
-from .faults import fragment
 from .progress_bar import with_progress
 from .run_picker import begin, run_labels
 from .score_figures import robustness_plot
+from .still_training import still_training
 from .text import plain
 
 
@@ -52,7 +52,7 @@ def robustness(moment: Moment, part: str) -> None:
                 st.rerun()
         rival = others[chosen] if chosen else None
         if rival and rival.state().active:
-            fragment(_wait, every=0.5)(rival)
+            still_training(rival, refreshable=False)
             rival = None
 
     moments = {labels[run.id]: moment} | ({labels[rival.id]: Moment.of(rival)} if rival else {})
@@ -77,10 +77,3 @@ def _about(name: str, run: Run) -> str:
         f"**{plain(name)}**: {kind}, {run.network.trainable:,} parameters, trained {practice} "
         f"augmentation; {run.weights_in_use()}."
     )
-
-
-def _wait(rival: Run) -> None:
-    state = rival.state()
-    if not state.active:
-        st.rerun()
-    st.caption(f"It joins in when trained: {state.epoch} of {rival.config.total_epochs} epochs.")

@@ -8,6 +8,7 @@ from engine.explain.moment import Moment
 from engine.runs.run import Run
 
 from .faults import fragment
+from .still_training import redrawn_if_dropped
 
 FRAME_SECONDS = 0.3
 
@@ -54,9 +55,10 @@ def _frame(run: Run, draw: Callable[[Moment], None], playable: bool, playing: bo
                 label_visibility="collapsed",
             )
         when = epoch_label(step, state.steps_per_epoch)
-        note = f"Using {run.weights_in_use() if step == state.model_step else when}."
-        st.caption(note + (" Training goes on." if state.active else ""), width=250)
-    draw(Moment.of(run, step))
+        used = run.weights_in_use() if step == state.model_step else when
+        st.caption(f"Using {used}.", width=250)
+    with redrawn_if_dropped(run, step):
+        draw(Moment.of(run, step))
 
 
 def _choose(run: Run, step: int) -> None:

@@ -4,10 +4,11 @@ import re
 
 from playwright.sync_api import expect
 
-from engine import list_runs
+from engine import create_run, list_runs, preset, train
 from engine.explain.embedding import embedding
 from engine.explain.evaluation import evaluate
 from engine.explain.moment import Moment
+from engine.runs import control, locks
 
 SMALL = {"layers": "dense 16, relu", "epochs": 3, "train_images": 4000}
 
@@ -22,17 +23,19 @@ def click_centre(page, element):
 
 
 def test_inspecting_and_evaluating_a_run(app, trained, mnist):
-    run = trained("mlp", **SMALL)
+    other, run = trained("linear", epochs=1), trained("mlp", **SMALL)
     in_use = f"Using {run.weights_in_use()}."
-    app.goto("/inspect")
+    app.goto(f"/inspect?run={run.id}")
     expect(app.get_by_text(in_use)).to_be_visible()
+    tiles = app.locator(".tiles img")
+    learned = tiles.get_attribute("src")
     app.get_by_role("slider").press("Home")
     expect(app.get_by_text("Using the start.")).to_be_visible()
-    first = app.locator(".tiles img").get_attribute("src")
+    expect(tiles).not_to_have_attribute("src", learned)
     app.get_by_role("button", name="Play").click()
     expect(app.get_by_text(in_use)).to_be_visible()
     expect(app.get_by_role("button", name="Play")).to_be_visible()
-    expect(app.locator(".tiles img")).not_to_have_attribute("src", first)
+    expect(tiles).to_have_attribute("src", learned)
 
     app.get_by_role("tab", name="Map").click()
     rows, points, _ = embedding(Moment.of(run), "PCA")
@@ -49,6 +52,24 @@ def test_inspecting_and_evaluating_a_run(app, trained, mnist):
     expect(app.get_by_text(f"{count:,} images of 7 read as 7")).to_be_visible()
     app.get_by_role("radio", name="Test").click()
     expect(app.get_by_text(f"{run.state().test_accuracy:.2%}", exact=True)).to_be_visible()
+
+    app.get_by_role("tab", name="Calibration").click()
+    expect(app.get_by_text("confidence and accuracy differ")).to_be_visible()
+    app.get_by_role("combobox", name="Run").click()
+    app.get_by_role("option", name=other.name).click()
+    expect(app.get_by_text(f"logits by {other.state().temperature:.2f}")).to_be_visible()
+
+
+def test_a_page_catches_up_when_training_ends(app):
+    run = create_run(preset("mlp", **SMALL))
+    train(run, one_epoch=True)
+    with locks.turn_to_train(lambda: False):  # keeps the run in the queue
+        control.start(run)
+        app.goto("/evaluate")
+        expect(app.get_by_text("is still training: 1 of 3 epochs done")).to_be_visible()
+        expect(app.get_by_text("Using epoch 1,")).to_be_visible()
+    expect(app.get_by_text("Using epoch 3,")).to_be_visible()
+    expect(app.get_by_text("is still training")).to_be_hidden()
 
 
 def test_the_fix_button_trains_a_sound_run(app, trained):

@@ -8,7 +8,7 @@ from engine import GlassnetError, Model, RunConfig, create_run, train
 from engine.explain import probing, units
 from engine.explain.embedding import embedding, project
 from engine.explain.moment import Moment
-from engine.explain.vitals import SAMPLE, histogram, layer_weights, vitals
+from engine.explain.vitals import SAMPLE, histogram, layer_weights, vitals, vitals_if_kept
 from engine.explain.why import nearest_training_images, occlusion_map
 from engine.nn.loss import softmax
 
@@ -76,6 +76,9 @@ def test_vital_signs_of_one_plain_step(mnist):
     middles, density = histogram(start, 1)
     spread = np.average(middles**2, weights=density) ** 0.5
     assert spread == pytest.approx((2 / 784) ** 0.5, rel=0.03)
+    assert vitals_if_kept(run, 1) == vitals(end)
+    run.snapshot_path(1).unlink()
+    assert vitals_if_kept(run, 1) is None
 
 
 def test_dead_and_saturated_units_are_counted(mnist):
