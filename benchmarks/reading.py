@@ -48,8 +48,9 @@ def draw_strokes(strokes: list[list[list[float]]], rng: np.random.Generator) -> 
 
 
 def score_pictures(model: Model, folder: Path) -> Iterator[Result]:
-    """SET/CLASS/file or CLASS/file. A folder's name may differ from its class in punctuation."""
-    classes = {_letters(name): name for name in model.classes}
+    """SET/CLASS/file or CLASS/file. CLASS is a name, in any punctuation, or a number from 0."""
+    classes = {str(index): name for index, name in enumerate(model.classes)}
+    classes |= {_letters(name): name for name in model.classes}
     for path in _pictures(folder):
         name = path.parent.name
         truth = name if name in model.classes else classes.get(_letters(name))

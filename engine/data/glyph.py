@@ -67,6 +67,8 @@ def already_in_form(picture: Image.Image, height: int, width: int) -> Array | No
     ink = pixels > 20
     if pixels.max() < 220 or np.median(pixels) > 2 or too_fine > 0.16 * pixels.sum():
         return None
+    if picture.width > width and ink.mean() > 0.35:  # a sheet that happens to be well centred
+        return None
     rows, columns = np.nonzero(ink)
     slack = min(height * BOX - np.ptp(rows) - 1, width * BOX - np.ptp(columns) - 1)
     off_centre = abs(_centre_of_mass(pixels) - (height // 2, width // 2)).max()

@@ -174,8 +174,10 @@ def _split(mark: Mark, height: float, judge: Judge) -> list[Mark]:
             parts = [_piece(mark, rows[side], columns[side]) for side in (first, ~first)]
             if min(part.height for part in parts) < 0.55 * mark.height:
                 continue
-            several = parts[1].width > 1.3 * parts[1].height  # to be cut again
-            score = judge(parts[0]) * max(judge(parts[1]), 0.7 * several)
+            widths = [part.width / part.height for part in parts]
+            score = judge(parts[0]) * min(1, 0.8 / widths[0])
+            # A rest that is still wide will be cut again, so cannot be judged yet.
+            score *= 0.7 if widths[1] > 1.3 else judge(parts[1]) * min(1, 0.8 / widths[1])
             score *= 1 - 0.3 * ink[stretch].min() / mark.height
             if score > best_score:
                 best, best_score = parts, score

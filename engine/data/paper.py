@@ -55,11 +55,11 @@ def _is_plain(inside: Array, edge: Array) -> bool:
     tones, clear = inside[marked], np.mean(edge <= 3)
     if not len(tones):
         return bool(clear > 0.5)
-    two_colours = np.median(tones) > 0.9 * tones.max()
+    two_colours = np.mean(edge < 1) > 0.5 and np.median(tones) > 0.9 * tones.max()
     filled = len(tones) / (marked.any(axis=0).sum() * marked.any(axis=1).sum())
     if marked.mean() > 0.15 and filled > 0.85 and not (two_colours and filled > 0.99):
         return False  # a sheet of paper, or a photo with a margin
-    return bool((clear > 0.95 and marked.mean() < 0.55) or (clear > 0.5 and two_colours))
+    return bool((clear > 0.95 and marked.mean() < 0.55) or two_colours)
 
 
 def _local_median(glance: Array) -> Array:
