@@ -10,15 +10,15 @@ from pages.components.run_picker import heading
 from pages.components.runs_panel import runs_panel
 from pages.components.sweep_panel import sweep_panel
 
+TABS = ("Runs", "Sweep", "Race TensorFlow", "Export")
+
 
 def render() -> None:
     run = heading("Compare")
-    runs, sweep, race, export = st.tabs(
-        ["Runs", "Sweep", "Race TensorFlow", "Export"],
-        key="view",
-        on_change="rerun",
-        bind="query-params",
-    )
+    if "view" not in st.session_state and st.query_params.get("view") in TABS:
+        st.session_state["view"] = st.query_params["view"]
+    runs, sweep, race, export = st.tabs(TABS, key="view", on_change="rerun")
+    st.query_params["view"] = st.session_state["view"]  # so that a reload keeps the tab
     with next(tab for tab in (runs, sweep, race, export) if tab.open):
         import_report()
         if sweep.open:

@@ -73,6 +73,8 @@ def _conduct(sweep: Sweep, as_json: bool) -> None:
     signal.signal(signal.SIGINT, on_interrupt)
     plan, done = sweep.plan, []
     how_to_resume = f"`glassnet sweep --resume {sweep.id}` carries on."
+    if not as_json:
+        print(f"Sweep {plan.name} ({sweep.id}): {plan.trials} trials.", flush=True)
     with progress_bar() as show:
 
         def ended(run: Run) -> None:

@@ -45,6 +45,8 @@ def pack(run: Run) -> bytes:
     if state.active:
         raise GlassnetError(f'"{run.name}" is still training. Pause it, or wait until it ends.')
     run.model()
+    with _faults(f'A file of "{run.name}"'):  # better now than after it has been handed in
+        soundness.check_record(record)
     saved = last_checkpoint(run)
     arrays = {"curve": run.curve()}
     stems = [f"weights/{step}" for step in run.snapshots()] + ["checkpoint", "start", *EXAMPLES]

@@ -19,10 +19,10 @@ def export_panel(run: Run) -> None:
         st.info("This run has no weights to export yet. Train it, or choose another.")
         return
     left, right = st.columns([5, 3], gap="large")
-    with left, guard():
-        _model(run)
     with right, guard():
         _other_files(run)
+    with left, guard():  # last, as Keras takes some seconds
+        _model(run)
 
 
 def _model(run: Run) -> None:
@@ -55,7 +55,7 @@ def _other_files(run: Run) -> None:
     if not follows_from_config(run):
         repeats = "This run began from another's weights, which settings alone cannot repeat."
     elif state.status == "finished":
-        repeats = "`glassnet train --config` trains the very same weights from it."
+        repeats = "`glassnet train --config` repeats this run from it, step for step."
     else:
         repeats = "`glassnet train --config` repeats this run, and carries on to its last epoch."
     whole = "One file to hand in. **Import runs** opens it on another computer."

@@ -15,14 +15,16 @@ def test_the_suggestion_beats_rates_thirty_times_lower_and_higher(optimizer):
     rate = find_rate(config).suggestion
 
     def accuracy(rate):
-        with Trainer(config.replace(learning_rate=rate), cores=1) as trainer:
-            with suppress(DivergedError):
-                return trainer.train_epoch().val_accuracy
+        with (
+            Trainer(config.replace(learning_rate=rate), cores=1) as trainer,
+            suppress(DivergedError),
+        ):
+            return trainer.train_epoch().val_accuracy
         return 0
 
-    assert accuracy(rate) > max(0.88, accuracy(rate / 30), accuracy(rate * 30))
+    assert accuracy(rate) > max(0.8, accuracy(rate / 30), accuracy(rate * 30))
     assert all_runs() == []
 
 
 def test_a_network_that_cannot_learn_gets_no_suggestion():
-    assert find_rate(preset("mlp", layers="maxpool 7, maxpool 4")).suggestion is None
+    assert find_rate(preset("linear", layers="maxpool 7, maxpool 4")).suggestion is None

@@ -3,7 +3,7 @@
 import threading
 from collections import Counter
 from collections.abc import Callable
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import AbstractContextManager, closing, suppress
 from typing import Any, NamedTuple
 
@@ -123,27 +123,40 @@ class Conductor:
 
     def run(self, slots: Callable[[], int], cores: int) -> None:
         """`cores` are those of this computer to share out, if the trials run on it."""
-        with ThreadPoolExecutor(self.plan.trials) as threads:
-            try:
-                while not (self.sweep.folder / "stop").exists():
-                    left = len(self.jobs) + len(self.waiting) + max(self.plan.trials - self.made, 0)
-                    if not left:
-                        break
-                    at_once = min(slots(), left)
-                    share = max(cores // at_once, 1)
-                    while len(self.jobs) < at_once and (run := self._next()):
-                        self.jobs[threads.submit(self.train, run, share)] = Job(run, share)
+        try:
+            while not (self.sweep.folder / "stop").exists():
+                left = len(self.jobs) + len(self.waiting) + max(self.plan.trials - self.made, 0)
+                if not left:
+                    break
+                at_once = min(slots(), left)
+                share = max(cores // at_once, 1)
+                while len(self.jobs) < at_once and (run := self._next()):
+                    self._launch(Job(run, share))
+                self._collect()
+                for job in self.jobs.values():
+                    with suppress(GlassnetError, FileNotFoundError):  # it has been deleted
+                        self._steer(job, share)
+        finally:
+            while self.jobs:
+                for job in self.jobs.values():
+                    with suppress(OSError):
+                        control.pause(job.run)  # again and again: a starting run drops it
+                with suppress(ClusterError):
                     self._collect()
-                    for job in self.jobs.values():
-                        with suppress(GlassnetError, FileNotFoundError):  # it has been deleted
-                            self._steer(job, share)
-            finally:
-                while self.jobs:
-                    for job in self.jobs.values():
-                        with suppress(OSError):
-                            control.pause(job.run)  # again and again: a starting run drops it
-                    with suppress(ClusterError):
-                        self._collect()
+
+    def _launch(self, job: Job) -> None:
+        """Not an executor: Python would wait for its threads, and so for the trials, on exit."""
+        future: Future[None] = Future()
+
+        def train() -> None:
+            try:
+                self.train(*job)
+                future.set_result(None)
+            except Exception as error:
+                future.set_exception(error)
+
+        self.jobs[future] = job
+        threading.Thread(target=train, daemon=True).start()
 
     def _next(self) -> Run | None:
         if self.waiting:

@@ -3,6 +3,8 @@
 The study lives in memory. On resuming, it is rebuilt from the stored runs.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 import optuna
 from optuna.distributions import BaseDistribution, IntDistribution
@@ -51,9 +53,8 @@ class Search:
                     self._trials[config] = trial
                     return config
                 self._study.tell(trial, state=TrialState.FAIL)
-        choices = spaces.grid(plan.space)
-        if plan.method != "grid":  # the sampler keeps repeating itself
-            choices = [choices[index] for index in self._rng.permutation(len(choices))]
+        # A sampler that keeps repeating itself gives way to chance.
+        choices = spaces.grid(plan.space) if plan.method == "grid" else self._draws()
         untried = (c for c in map(self._configure, choices) if c not in self._trials)
         return self.adopt(fresh) if (fresh := next(untried, None)) else None
 
@@ -87,6 +88,10 @@ class Search:
         else:
             outcome = TrialState.FAIL if state.status == "failed" else TrialState.PRUNED
             self._study.tell(trial, state=outcome, skip_if_finished=True)
+
+    def _draws(self) -> Iterator[spaces.Choice]:
+        for _ in range(50 * self.plan.trials):
+            yield {name: int(self._rng.integers(len(v))) for name, v in self.plan.space.items()}
 
     def _configure(self, choice: spaces.Choice) -> RunConfig:
         return spaces.configure(self.plan.base, self.plan.space, choice)
