@@ -22,10 +22,10 @@ from engine.runs.worker import train
 
 def _ring(corners: int, turn: float = 0.0, step: int = 1) -> list[list[float]]:
     angles = 2 * np.pi * (step * np.arange(corners + 1) / corners + turn)
-    return np.column_stack([np.sin(angles), -np.cos(angles)]).tolist()
+    return [[np.sin(angle), -np.cos(angle)] for angle in angles]
 
 
-SHAPES = {
+SHAPES: dict[str, list[list[list[float]]]] = {
     "circle": [_ring(40)],
     "square": [_ring(4, 1 / 8)],
     "triangle": [_ring(3)],

@@ -28,7 +28,7 @@ def render() -> None:
         )
     if task != "Import":
         st.session_state.pop("draft", None)  # it may be large
-    {"Browse": browse, "Import": bring, "Draw": draw}[task]()
+    {"Browse": browse, "Import": bring, "Draw": draw}[task or "Browse"]()
 
 
 if __name__ == "__main__":

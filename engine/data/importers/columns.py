@@ -11,6 +11,10 @@ from .haul import square_shape
 from .lines import INDEX_NAMES, LABEL_NAMES, NUMBER, NotPixelsError, Table, count_numbers
 
 HOW = "Choose the label column (--label-column): its name, its number from 1, first or last."
+FEW_ROWS = 10
+"""In so short a table, labels that never repeat are no surprise."""
+SIGNS = 4
+"""How many `_signs_of_labels` there are."""
 
 
 class WhichLabelError(GlassnetError):
@@ -40,23 +44,12 @@ def find_columns(table: Table, asked: str | None, known: tuple[int, ...] | None)
         indexes = [c for c in used[:3] if names and names[c] in INDEX_NAMES]
         numeric = [c for c in used if 2 * count_numbers(cells[c]) > len(cells[c])]
         pixels = [c for c in numeric if c not in indexes]
-        if (
-            asked
-            and label is not None
-            and sum(c < label for c in pixels) > 1
-            and label < pixels[-1]
-        ):
+        if asked and len(pixels) > 2 and label in range(pixels[1], pixels[-1]):
             raise WhichLabelError(f"{table.entry.name}: column {asked} is among the pixels. {HOW}")
-        texts = [c for c in used if c not in numeric and cells[c] and not _is_index(cells[c])]
+        texts = [c for c in used if c not in numeric and cells[c] and not _is_index(table, c)]
         pixels, label = _trim(table, pixels, label, label is not None or bool(texts), known)
     if label is None:
-        spare = sorted(set(used) - set(pixels))
-        spare = [c for c in spare if cells[c] and not (names and names[c] in INDEX_NAMES)]
-        if len(spare) > 1 or (spare and len(table.sample) > 10):
-            spare = [c for c in spare if not _is_index(cells[c])] or spare[1:]
-        if len(spare) > 1:
-            raise _which(table, spare)
-        label = spare[0] if spare else None
+        label = _spare_label(table, [c for c in sorted(set(used) - set(pixels)) if cells[c]], names)
     expected = known if known and prod(known) == len(pixels) else None
     return Columns(pixels, label, shape or (None if square_shape(len(pixels)) else expected))
 
@@ -89,6 +82,19 @@ def _named_label(table: Table, names: list[str]) -> int | None:
     return found[0] if found else None
 
 
+def _spare_label(table: Table, spare: list[int], names: list[str]) -> int | None:
+    """Of the columns that are not pixels, the one that is no index either."""
+    indexes = [c for c in spare if names and names[c] in INDEX_NAMES]
+    spare = [c for c in spare if c not in indexes]
+    if len(spare) > 1 or len(table.sample) > FEW_ROWS:
+        spare = [c for c in spare if not _is_index(table, c)]
+    # With no other, labels may have been saved as the index.
+    spare = spare or [c for c in indexes if len(_signs_of_labels(_tally(table, c))) == SIGNS]
+    if len(spare) > 1:
+        raise _which(table, spare)
+    return spare[0] if spare else None
+
+
 def _numbered(names: list[str], used: list[int]) -> tuple[list[int], tuple[int, ...] | None]:
     """The columns named alike, pixel0, pixel1… or 1x1, 1x2…, and the shape if the names give it."""
     families: dict[str, dict[int, list[int]]] = defaultdict(dict)
@@ -105,9 +111,11 @@ def _numbered(names: list[str], used: list[int]) -> tuple[list[int], tuple[int, 
     return sorted(family, key=family.__getitem__), (*sides, 1) if whole else None
 
 
-def _is_index(cells: list[str]) -> bool:
+def _is_index(table: Table, column: int) -> bool:
     """Row numbers or file names: nothing comes twice."""
-    return len(set(cells)) == len(cells)
+    if len({row[column] for row in table.sample}) < len(table.sample):
+        return False
+    return max(_tally(table, column).values(), default=1) == 1
 
 
 def _trim(
@@ -121,43 +129,42 @@ def _trim(
     extra = next((n for n in range(3 - labelled) if _fits(len(columns) - n, known)), None)
     first = [row[columns[0]].strip() for row in table.sample] if columns else []
     indexed = extra == 2 - labelled
-    if extra is None or (indexed and not _is_index(first)):
+    if extra is None or (indexed and not _is_index(table, columns[0])):
         raise NotPixelsError(
             f"{table.entry.name} has {len(columns):,} columns of numbers"
             f"{' besides its label' * labelled}, which make no square picture: 28×28 needs 784."
         )
     counting = [[str(start + row) for row in range(len(first))] for start in (0, 1)]
-    if indexed or (extra and len(first) > 10 and first in counting and _counts_on(table, columns)):
+    if indexed or (
+        extra and len(first) > FEW_ROWS and first in counting and _is_index(table, columns[0])
+    ):
         columns, extra = columns[1:], extra - 1
     if extra:
         label = _label_end(table, columns[0], columns[-1])
     return [c for c in columns if c != label], label
 
 
-def _counts_on(table: Table, columns: list[int]) -> bool:
-    return max(_tally(table, columns[0], columns[-1])[0].values(), default=1) == 1
-
-
-def _tally(table: Table, first: int, last: int) -> list[Counter[str]]:
-    """The values of two columns over the whole table, which may be sorted by class."""
+def _tally(table: Table, column: int) -> Counter[str]:
+    """A column's values over the whole table, which may be sorted by class."""
     mark, width = table.separator, len(table.sample[0])
-    written: list[Counter[str]] = [Counter(), Counter()]
+    written: Counter[str] = Counter()
     for _, lines, _ in table.blocks():
-        rows = [line for line in lines if line.count(mark) == width - 1]
-        written[0].update(row.split(mark, first + 1)[first] for row in rows)
-        written[1].update(row.rsplit(mark, width - last)[1] for row in rows)
-    tallies: list[Counter[str]] = [Counter(), Counter()]
-    for tally, counts in zip(tallies, written, strict=True):
-        for text, count in counts.items():
-            if name := label_name(text.strip(' "')):
-                tally[name] += count
-    return tallies
+        rows = (line for line in lines if line.count(mark) == width - 1)
+        if 2 * column < width:  # splitting off no more cells than need be
+            written.update(row.split(mark, column + 1)[column] for row in rows)
+        else:
+            written.update(row.rsplit(mark, width - column)[column - width] for row in rows)
+    tally: Counter[str] = Counter()
+    for text, count in written.items():
+        if name := label_name(text.strip(' "')):
+            tally[name] += count
+    return tally
 
 
 def _label_end(table: Table, first: int, last: int) -> int:
     """The end that is like labels in every way that the other is, and in more."""
-    left, right = map(_signs_of_labels, _tally(table, first, last))
-    if (left > right or right > left) and len(left | right) > 2:
+    left, right = (_signs_of_labels(_tally(table, column)) for column in (first, last))
+    if (left > right or right > left) and len(left | right) >= SIGNS - 1:
         return first if left > right else last
     raise _which(table, [first, last])
 

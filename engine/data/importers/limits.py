@@ -3,7 +3,7 @@
 from ...errors import GlassnetError
 from ...machine import usable_memory
 
-MOST_BYTES = 8 * 10**9
+MOST_BYTES = 50 * 10**9
 """Of all the files, and again of all that is unpacked from them."""
 MOST_FILES = 1_000_000
 MOST_IMAGES = 5_000_000

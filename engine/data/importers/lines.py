@@ -63,9 +63,12 @@ def open_table(entry: Entry, encoding: str) -> Table:
     above = {line: cells for line, cells, _ in rows if line < start}
     # Of a header, a row of groups and a row of units, the header has the most different names.
     line = max(above, key=lambda line: len(set(above[line])), default=0)
-    header = [tidy(cell) for cell in above.pop(line)] if len(above.get(line, [])) > most / 2 else []
-    if header and len(header) == width - 1 and body[0][1][-1].strip():
-        header.insert(0, "")  # R gives no name to its column of row names
+    header = [tidy(cell) for cell in above.get(line, [])]
+    filled_width = max(c for c, cell in enumerate(body[0][1], 1) if cell.strip())
+    if len(header) >= filled_width:
+        del above[line]
+    else:  # there is no telling which name goes with which column
+        header = []
     if any(header[width:]):
         raise GlassnetError(
             f"{entry.name}, line {start}: there are {width} cells, and {len(header)} in the header."

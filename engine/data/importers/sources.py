@@ -78,21 +78,20 @@ def gather(items: list[Path | Upload], encoding: str, stack: ExitStack) -> list[
     for item in items:
         if isinstance(item, Path) and item.is_dir():
             entries += _walk(item, f"{item.name}/" * (len(items) > 1))
-        elif (entry := single(item)).suffix == ".zip":
+        elif (entry := single(item)).suffix == ".zip" and _is_wanted(entry):
             entries += unzip(entry, encoding, stack, f"{entry.name[:-4]}/" * (len(items) > 1))
         else:
             entries.append(entry)
     limits.check(len(entries), limits.MOST_FILES, "files")
     limits.check(sum(entry.size for entry in entries), limits.MOST_BYTES, "bytes")
-    kept = (entry for entry in entries if not any(map(_is_stray, entry.name.split("/"))))
-    return sorted(kept, key=lambda entry: entry.name)
+    return sorted(filter(_is_wanted, entries), key=lambda entry: entry.name)
 
 
 def single(item: Path | Upload, name: str = "") -> Entry:
     if isinstance(item, tuple):
         return Entry(item[0], len(item[1]), partial(io.BytesIO, item[1]))
     if not item.is_file():
-        raise GlassnetError(f"{item} is not a file." if item.exists() else f"There is no {item}.")
+        raise GlassnetError(f"{item} {'is not a file' if item.exists() else 'does not exist'}.")
     name = os.fsencode(name or item.name).decode(errors="replace")
     return Entry(name, item.stat().st_size, partial(_open, str(item)))
 
@@ -139,6 +138,10 @@ def _walk(root: Path, prefix: str) -> list[Entry]:
 
 def _open(path: str) -> IO[bytes]:
     return open(path, "rb")
+
+
+def _is_wanted(entry: Entry) -> bool:
+    return not any(map(_is_stray, entry.name.split("/")))
 
 
 def _is_stray(name: str) -> bool:

@@ -11,7 +11,7 @@ from ...errors import GlassnetError
 from ...nn.layer import Array
 from .columns import Columns, find_columns, title
 from .haul import Batch, Haul
-from .lines import NUMBER, NotPixelsError, Table, count_numbers, open_table, records
+from .lines import NUMBER, NotPixelsError, Table, open_table, records
 from .sources import Entry, named_part
 
 SUFFIXES = (".csv", ".tsv", ".tab", ".txt")
@@ -47,7 +47,7 @@ def read_table(entry: Entry, haul: Haul, for_shape: tuple[int, ...] | None = Non
     elif columns.label is None:
         raise NoLabelsError(
             f"{entry.name} has no labels, so it cannot be trained on. A trained run can answer it, "
-            "on the Predict page or with `glassnet predict`."
+            "on the Predict page or with `glassnet predict`. If it has some, use --label-column."
         )
     else:
         haul.notes.append(f"The labels of {entry.name} are in {title(table, columns.label)}.")
@@ -115,12 +115,15 @@ def _cell_by_cell(
         if columns.label is not None and not label.strip():
             haul.skipped.append((where, "It has no label."))
             continue
+        row = np.empty(len(columns.pixels))
         try:
-            rows.append(np.array([float(cells[c].replace(",", ".")) for c in columns.pixels]))
+            for position, column in enumerate(columns.pixels):
+                row[position] = float(cells[column].replace(",", "."))
         except ValueError:
-            bad = next(c for c in columns.pixels if not count_numbers([cells[c]]))
-            fault = f'"{cells[bad][:30]}" is not a number' if cells[bad].strip() else "it is empty"
-            raise GlassnetError(f"{where}, {title(table, bad)}: {fault}.") from None
+            text = cells[column].strip(" ")
+            fault = f'"{text[:30]}" is not a number' if text else "it is empty"
+            raise GlassnetError(f"{where}, {title(table, column)}: {fault}.") from None
+        rows.append(row)
         labels.append(label)
         places.append(line)
     return Batch(np.array(rows), labels, places)

@@ -72,6 +72,13 @@ def test_a_long_table_sorted_by_class_with_no_header(mnist, monkeypatch, last):
     assert contents(read("t.csv", file.getvalue()).dataset) == expected(images, labels)
 
 
+@pytest.mark.parametrize("kanji", [False, True])
+def test_many_classes_in_turn_are_not_taken_for_an_index(mnist, kanji):
+    labels = [chr(0x4E00 + n) if kanji else n for n in range(70)] * 2
+    dataset = read("t.csv", table(rows(mnist.images[:140], labels, False))).dataset
+    assert contents(dataset) == expected(mnist.images[:140], labels)
+
+
 def test_dark_rows_before_bright_ones_are_not_taken_for_0_to_1(monkeypatch):
     monkeypatch.setattr(table_lines, "BLOCK", 500)
     images = np.concatenate([IMAGES[:12] % 2, IMAGES[12:]])
@@ -87,6 +94,16 @@ def test_other_whites_are_scaled_to_255(white):
 def test_columns_in_another_order_and_an_unknown_one():
     lines = [[*row[::-1], f"note {n}" if n else "remark"] for n, row in enumerate(rows())]
     assert contents(read("t.csv", table(lines)).dataset) == expected()
+
+
+def test_headers_that_lack_a_name():
+    header, *lines = rows()
+    from_r = [header, *([f'"{n}"', *row] for n, row in enumerate(lines, 1))]
+    labels_as_index = [["", *header[1:]], *lines]
+    pixels_only = [header[1:], *([*row[1:], row[0]] for row in lines)]
+    broken_in_two = [header[:11], header[11:], *lines]
+    for form in (from_r, labels_as_index, pixels_only, broken_in_two):
+        assert contents(read("t.csv", table(form)).dataset) == expected()
 
 
 def test_names_like_2x3_give_the_shape():
