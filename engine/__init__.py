@@ -7,6 +7,7 @@ from typing import Any
 _HOMES = {
     "GlassnetError": "errors",
     "load_dataset": "data.catalog",
+    "import_dataset": "data.importers",
     "open_picture": "data.pictures",
     "prepare": "data.prepare",
     "RunConfig": "runs.config",

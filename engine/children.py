@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
 from typing import Any
 
 BLAS_THREADS = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
@@ -27,12 +26,15 @@ def start_child(module: str, *arguments: str, **options: Any) -> "subprocess.Pop
     )
 
 
-def when_parent_ends(action: Callable[[], object] = lambda: os._exit(1)) -> None:
-    """In a child: calls `action`, from a thread, once standard input closes."""
+def when_parent_ends() -> None:
+    """In a child: exits at once when standard input closes."""
+    # On Windows, loading a library hangs while a thread is reading standard input itself.
+    pipe = os.dup(0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 
     def watch() -> None:
-        while os.read(0, 1024):
+        while os.read(pipe, 1024):
             pass
-        action()
+        os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()

@@ -16,6 +16,7 @@ from ..runs import control, worker
 from ..runs.config import RunConfig
 from ..runs.presets import DEFAULT_PRESET, PRESETS, preset, read_config
 from ..runs.progress import State
+from ..runs.recipes import moved_to
 from ..runs.run import Run
 from ..runs.store import create_run, find_run, survey_runs
 from .output import AsJson, RunName, percent, print_runs, run_fields
@@ -28,6 +29,8 @@ DatasetName = Annotated[str | None, typer.Option("--dataset", help="See `data li
 def chosen_config(name: str | None, file: Path | None = None, **options: object) -> RunConfig:
     """The preset, then the file, then the options that were given. Fetches the dataset too."""
     config = read_config(file, name) if file else preset(name or DEFAULT_PRESET)
+    if options.get("dataset") and not file:
+        config = moved_to(config, str(options["dataset"]))
     config = config.replace(**{key: value for key, value in options.items() if value is not None})
     if needs_download(config.dataset):
         with progress_bar() as show:

@@ -135,6 +135,10 @@ class RunConfig(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
             given = "" if name == "layers" else f", not {str(fault['input'])[:40]}"
             raise GlassnetError(f"{name}: {reason.removeprefix('Input ')}{given}.") from None
 
+    def differences(self, base: Self) -> dict[str, Any]:
+        """The settings in which this differs from `base`."""
+        return {name: value for name, value in self if value != getattr(base, name)}
+
     def network(self, shape: Shape, classes: int) -> Network:
         try:
             return Network(parse_layers(self.layers), shape, classes)

@@ -1,10 +1,10 @@
 """Settings that suit one of the user's own datasets, whatever its size."""
 
 from ..data.builtin import BUILT_IN
-from ..data.catalog import load_dataset
+from ..data.catalog import dataset_names, load_dataset
 from ..data.dataset import TRAIN, DatasetInfo
 from .config import RunConfig
-from .presets import DEFAULT_PRESET, preset
+from .presets import DEFAULT_PRESET, PRESETS, preset
 from .run import Run
 from .store import list_runs
 
@@ -54,10 +54,18 @@ def recipe(info: DatasetInfo, start_from: Run | None = None) -> RunConfig:
 def preset_for(name: str, dataset: str) -> RunConfig:
     """A preset on any dataset: as it stands for a built-in one, and made to suit the user's own."""
     config = preset(name, dataset=dataset)
-    if dataset in BUILT_IN:
+    if dataset in BUILT_IN or dataset not in dataset_names():
         return config
     info = load_dataset(dataset).info
     return recipe(info) if name == DEFAULT_PRESET else paced(config, info)
+
+
+def moved_to(config: RunConfig, dataset: str) -> RunConfig:
+    """The same preset on another dataset, keeping what the user has changed."""
+    if config.preset not in PRESETS:
+        return config.replace(dataset=dataset)
+    edits = config.differences(preset_for(config.preset, config.dataset))
+    return preset_for(config.preset, dataset).replace(**edits | {"start_from": ""})
 
 
 def starting_points(info: DatasetInfo) -> list[Run]:

@@ -144,7 +144,7 @@ class Run:
         """The very pictures that this run was trained and scored on."""
         info = self.record.dataset
         dataset = load_dataset(info.name)
-        if (dataset.info.digest, dataset.info.sizes) != (info.digest, info.sizes):
+        if (dataset.info.digest, dataset.info.split_digest) != (info.digest, info.split_digest):
             raise GlassnetError(
                 f'The dataset "{info.name}" has changed since this run was made. The run still '
                 "predicts; train a new one to use the new pictures."

@@ -47,8 +47,7 @@ def synchronise() -> None:
 
 
 def to_query(config: RunConfig) -> dict[str, str]:
-    base = _base(config.preset).model_dump()
-    changed = {name: value for name, value in config.model_dump().items() if value != base[name]}
+    changed = config.differences(_base(config.preset))
     changed |= {} if config.preset == DEFAULT_PRESET else {"preset": config.preset}
     return {name: v if isinstance(v, str) else json.dumps(v) for name, v in changed.items()}
 

@@ -14,6 +14,7 @@ from engine.nn.optimizers import OPTIMIZERS
 from engine.nn.schedules import SCHEDULES
 from engine.runs.config import RunConfig
 from engine.runs.presets import PRESETS, preset, summary
+from engine.runs.recipes import moved_to, preset_for
 
 from . import address
 from .faults import guard
@@ -98,10 +99,12 @@ def _control(name: str, choices: Sequence[str] | None = None) -> None:
 def _change(name: str) -> None:
     config, value = address.settings(), st.session_state[f"setting-{name}"]
     try:
-        changed = (
-            _from_preset(value, config) if name == "preset" else config.replace(**{name: value})
-        )
-        address.set_settings(changed)
+        if name == "preset":
+            address.set_settings(_from_preset(value, config))
+        elif name == "dataset":
+            address.set_settings(moved_to(config, value))
+        else:
+            address.set_settings(config.replace(**{name: value}))
     except GlassnetError as error:
         st.toast(plain(error))
 
@@ -113,7 +116,7 @@ def _reset() -> None:
 def _from_preset(name: str, current: RunConfig) -> RunConfig:
     """A preset brings its own dataset, unless the user has chosen one."""
     chosen = current.preset in PRESETS and current.dataset != preset(current.preset).dataset
-    return preset(name, dataset=current.dataset) if chosen else preset(name)
+    return preset_for(name, current.dataset) if chosen else preset(name)
 
 
 def _preview(config: RunConfig) -> None:

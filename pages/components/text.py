@@ -1,9 +1,10 @@
 """Keeping users' text as text. For HTML, use `html.escape`."""
 
-import csv
 import io
 import re
 from collections.abc import Iterable, Mapping
+
+from engine.spreadsheet import write_csv
 
 JOINER = "\u2060"
 
@@ -32,14 +33,9 @@ def percent(share: float | None, digits: int = 2) -> str:
 
 def csv_bytes(rows: Iterable[Mapping[str, object]]) -> bytes:
     """A CSV file that spreadsheets read as UTF-8, and in which no text is a formula."""
-
-    def cell(value: object) -> object:
-        formula = isinstance(value, str) and value.lstrip()[:1] in tuple("=+-@")
-        return f"'{value}" if formula else value
-
     rows = list(rows)
     columns = list(dict.fromkeys(name for row in rows for name in row))
     text = io.StringIO()
     table = [columns, *([row.get(name) for name in columns] for row in rows)]
-    csv.writer(text).writerows(map(cell, line) for line in table)
+    write_csv(text, table)
     return text.getvalue().encode("utf-8-sig", "replace")

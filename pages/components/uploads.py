@@ -9,9 +9,11 @@ from engine.errors import GlassnetError
 from engine.runs.answers import classify, read_number
 from engine.runs.model import Model
 from engine.runs.run import Run
+from engine.runs.table_answers import is_table
 
 from .answer import show_reading
 from .images import data_uri
+from .table_answers import table_answers
 from .text import csv_bytes
 
 
@@ -27,9 +29,12 @@ def uploads(run: Run, number: bool) -> None:
     if len(files) > 1:
         with left:
             chosen = files[_table(run, files, number)]
-    picture = chosen.getvalue() if chosen else None
     with right:
-        show_reading(run, picture, number, "Upload one picture, or many.")
+        if chosen and is_table(chosen.name):
+            table_answers(run, chosen)
+        else:
+            hint = "Upload one picture or many, or a CSV table of pixels."
+            show_reading(run, chosen.getvalue() if chosen else None, number, hint)
 
 
 def _table(run: Run, files: list[UploadedFile], number: bool) -> int:
@@ -71,6 +76,8 @@ def _table(run: Run, files: list[UploadedFile], number: bool) -> int:
 
 def _row(model: Model, file: UploadedFile, number: bool) -> dict[str, Any]:
     row: dict[str, Any] = {"file": file.name, "answer": None, "confidence": None}
+    if is_table(file.name):
+        return row | {"note": "A table: pick this row for its answers."}
     try:
         if number:
             read = read_number(model, file.getvalue())
