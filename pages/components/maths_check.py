@@ -53,8 +53,8 @@ def _report(report: Report) -> None:
     else:
         st.error(plain(report.verdict), icon=":material/error:")
     columns, rows = report.table()
-    table = [dict(zip(columns, map(plain, row), strict=True)) for row in rows]
-    st.table(table, border="horizontal", hide_index=True)
+    lines = [columns, ["---"] * len(columns), *(list(map(plain, row)) for row in rows)]
+    st.markdown("\n".join(f"|{'|'.join(line)}|" for line in lines))
 
 
 def _explanation() -> None:
