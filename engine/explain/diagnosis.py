@@ -149,7 +149,7 @@ def _dead(case: _Case) -> Finding | None:
 
 def _overshooting(case: _Case) -> Finding | None:
     worse = case.jce > max(case.state.start_jce or 0, case.guessing_jce)
-    if case.rate <= 3 * case.usual_rate or not (worse or (case.poor and case.moved > 5)):
+    if case.rate <= 3 * case.usual_rate or not (worse or (case.poor and case.moved > 20)):
         return None
     return case.slower(
         "Steps too large",
