@@ -14,7 +14,7 @@ from ..errors import GlassnetError
 from .model import Model
 
 SURE = 0.7
-SURE_OF_A_DIGIT = 0.9
+SURE_OF_A_DIGIT = 0.85
 """Digits are nearly always plain to see, so on MNIST a little doubt already means something."""
 Box = tuple[int, int, int, int]
 
