@@ -25,7 +25,8 @@ def test_digits_have_the_form_of_mnist(mnist):
     images, labels = generated_digits(1000)
     digits = images[labels != NO_CLASS, ..., 0]
     centres = np.array([ndimage.center_of_mass(image) for image in digits])
-    assert abs(centres - 14).max() < 1
+    assert abs(centres - 14).mean() < 0.25  # MNIST is centred to the nearest pixel
+    assert abs(centres - 14).max() < 1.5
     assert np.median((digits > 60).any(axis=2).sum(axis=1)) == 20
     assert digits.mean() == pytest.approx(mnist.info.mean[0], rel=0.2)
 
