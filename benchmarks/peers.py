@@ -16,7 +16,6 @@ from benchmarks.report import seconds
 from engine.data.catalog import load_dataset
 from engine.machine import usable_cores
 from engine.nn.layer import Array
-from engine.nn.schedules import SCHEDULES
 from engine.runs.config import RunConfig
 
 PEERS = {"tensorflow": "Keras on TensorFlow", "jax": "Keras on JAX", "torch": "PyTorch"}
@@ -30,8 +29,8 @@ class Peer:
         info = self.data.info
         self.network = config.network(info.shape, len(info.classes))
         self.x, self.y = self.scaled(self.data.train), self.data.labels[self.data.train]
-        steps = -(-len(self.y) // config.batch_size) * config.epochs
-        self.rates = config.learning_rate * SCHEDULES[config.schedule](np.arange(steps) / steps)
+        steps = -(-len(self.y) // config.batch_size)
+        self.rates = config.rates(np.arange(steps * config.epochs), steps)
         self.build(**options)
 
     def scaled(self, rows: Array) -> Array:
@@ -57,7 +56,7 @@ class KerasPeer(Peer):
     def build(self, steps: int = 16, jit: Any = "auto") -> None:
         import keras
 
-        from engine.export.keras_twin import keras_optimizer, keras_twin
+        from engine.export.keras_twin import twin, twin_optimizer
 
         rates = self.rates.astype(np.float32)
 
@@ -65,9 +64,9 @@ class KerasPeer(Peer):
             def __call__(self, step: Any) -> Any:
                 return keras.ops.take(rates, keras.ops.minimum(step, len(rates) - 1))
 
-        self.model = keras_twin(self.network, None, l2=self.config.l2)
+        self.model = twin(self.network, None, l2=self.config.l2)
         loss = keras.losses.CategoricalCrossentropy(True, self.config.label_smoothing)
-        optimizer = keras_optimizer(self.config, Rates())
+        optimizer = twin_optimizer(self.config, Rates())
         self.model.compile(
             optimizer, loss, metrics=["accuracy"], steps_per_execution=steps, jit_compile=jit
         )

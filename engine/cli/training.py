@@ -27,11 +27,15 @@ DatasetName = Annotated[str | None, typer.Option("--dataset", help="See `data li
 
 
 def chosen_config(name: str | None, file: Path | None = None, **options: object) -> RunConfig:
-    """The preset, then the file, then the options that were given. Fetches the dataset too."""
+    """The preset, then the file, then the options that were given."""
     config = read_config(file, name) if file else preset(name or DEFAULT_PRESET)
     if options.get("dataset") and not file:
         config = moved_to(config, str(options["dataset"]))
-    config = config.replace(**{key: value for key, value in options.items() if value is not None})
+    return config.replace(**{key: value for key, value in options.items() if value is not None})
+
+
+def with_dataset(config: RunConfig) -> RunConfig:
+    """The same config, once its dataset has been downloaded if need be."""
     if needs_download(config.dataset):
         with progress_bar() as show:
             load_dataset(config.dataset, lambda done: show("Downloading Fashion-MNIST", done))
@@ -49,7 +53,7 @@ def train(
 ) -> None:
     """Train a new run. Ctrl-C pauses it."""
     settings = chosen_config(preset, config, dataset=dataset, epochs=epochs, seed=seed)
-    _train_here(create_run(settings, name), as_json)
+    _train_here(create_run(with_dataset(settings), name), as_json)
 
 
 def resume(

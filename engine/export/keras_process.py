@@ -65,10 +65,10 @@ def _serve() -> None:
 
     try:
         target, arguments, reports = pickle.load(sys.stdin.buffer)
+        when_parent_ends()
         _load_keras()
         module, _, name = target.partition(":")
         function = getattr(import_module(f".{module}", __package__), name)
-        when_parent_ends()  # only now: on Windows, a thread that reads a pipe can block imports
         report = [lambda done: send("progress", done)] if reports else []
         send("result", function(*arguments, *report))
     except GlassnetError as error:

@@ -13,8 +13,8 @@ from keras import ops
 from ..nn.layer import Array
 from ..nn.loss import score, targets
 from ..nn.plan import plan_training
-from ..nn.schedules import SCHEDULES
 from ..runs.feed import Feed
+from ..runs.member import begin_round
 from ..runs.run import Run
 from ..runs.trainer import PROBE_IMAGES
 from ..runs.worker import FEWEST_POINTS
@@ -31,18 +31,10 @@ class Batches:
 
     def __init__(self, run: Run, steps: int) -> None:
         self.config, self.dataset, self.steps = run.config, run.dataset(), steps
-        extra = run.arrays(path) if (path := run.folder / "extra.npz").exists() else {}
-        examples = (extra["images"], extra["labels"]) if extra else None
-        self.feed = Feed(self.config, self.dataset, examples)
+        self.feed = Feed(self.config, self.dataset, run.extra_examples())
         self.size = min(self.config.batch_size, len(self.feed))
         self.per_epoch = -(-len(self.feed) // self.size)
         self.plan = plan_training(run.network, self.size)
-
-    def rates(self) -> Array:
-        config, steps = self.config, range(self.steps)
-        first, length = np.transpose([config.cycle(step // self.per_epoch) for step in steps])
-        t = (np.array(steps) / self.per_epoch - first) / length
-        return np.asarray(SCHEDULES[config.schedule](t) * [config.rate_at(s) for s in steps])
 
     def epoch(self, epoch: int) -> tf.data.Dataset:
         steps = min(self.per_epoch, self.steps - epoch * self.per_epoch)
@@ -67,10 +59,9 @@ class Batches:
             images = np.empty((stop - start, *info.shape), np.uint8)
             labels = np.empty(stop - start, np.int32)
             count = self.feed.load(epoch, start, stop, images, labels)
-            for lane in range(min(lanes, count) if config.augmentation else 0):
-                rng = np.random.default_rng([config.seed, 1, epoch * self.per_epoch + done, lane])
-                own = images[lane:count:lanes]
-                config.augmentation.apply(own, rng, max(-(-32 // lanes), len(own) // 128))
+            step = epoch * self.per_epoch + done
+            for lane in range(lanes):
+                begin_round(config.seed, step, lane, lanes, images[:count], config.augmentation)
             yield images[:count], targets(labels[:count], len(info.classes), config.label_smoothing)
 
 
@@ -127,7 +118,9 @@ def repeat(run: Run, steps: int, progress: Progress) -> RaceResult:
     start, batches, jce = run.model(0), Batches(run, steps), PlainJCE(name="jce")
     model = twin(start.network, start.weights, l2=run.config.l2, scaling=start.scaling)
     model.compile(
-        twin_optimizer(run.config, RateTable(batches.rates())),
+        twin_optimizer(
+            run.config, RateTable(run.config.rates(np.arange(steps), batches.per_epoch))
+        ),
         keras.losses.CategoricalCrossentropy(from_logits=True),
         metrics=[jce],
         steps_per_execution=max(

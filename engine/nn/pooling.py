@@ -61,7 +61,7 @@ class Pool(Layer):
 class MaxPool(Pool):
     """Keeps the largest number of each tile.
 
-    The whole gradient goes to that number; in a tie, to the first one.
+    The whole gradient goes to that number; in a tie, to the leftmost, and of those the top one.
     """
 
     kind = "maxpool"

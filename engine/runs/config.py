@@ -6,6 +6,7 @@ A field's title, description and limits are also those of its control in the sid
 from collections.abc import Collection
 from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -18,7 +19,7 @@ from pydantic import (
 from ..data.augment import Augmentation
 from ..errors import GlassnetError
 from ..nn.initialisation import INITIALISATIONS
-from ..nn.layer import Shape
+from ..nn.layer import Array, Shape
 from ..nn.network import LayerError, Network
 from ..nn.notation import format_layers, parse_layers
 from ..nn.optimizers import OPTIMIZERS
@@ -156,6 +157,17 @@ class RunConfig(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     def cycle(self, epochs_done: int) -> tuple[int, int]:
         """Where the schedule's current cycle began, and its length, in epochs."""
         return [(0, self.epochs), *(c for c in self.cycles if c[0] <= epochs_done)][-1]
+
+    def rates(self, steps: Array, steps_per_epoch: int) -> Array:
+        """α for each of the steps, which count from 0."""
+        base = np.full(len(steps), self.learning_rate)
+        for start, rate in self.rate_changes:
+            base[steps >= start] = rate
+        t = steps / steps_per_epoch / self.epochs
+        for first, length in self.cycles:
+            later = steps >= first * steps_per_epoch
+            t[later] = (steps[later] / steps_per_epoch - first) / length
+        return np.asarray(base * SCHEDULES[self.schedule](t))
 
     def rate_at(self, step: int) -> float:
         """The learning rate that the schedule multiplies."""

@@ -71,6 +71,19 @@ def cut(start: int, stop: int, parts: int, multiple: int = 1) -> list[slice]:
     return [slice(a, b) for a, b in pairwise([*edges, stop])]
 
 
+def begin_round(
+    seed: int, step: int, lane: int, lanes: int, images: Array, augmentation: Augmentation
+) -> np.random.Generator:
+    """Augments a lane's share of the round's images, and returns its source of chance.
+
+    That is seeded by where we are, so a checkpoint needs only the step to restore it.
+    """
+    rng, own = np.random.default_rng([seed, 1, step, lane]), images[lane::lanes]
+    if augmentation and len(own):
+        augmentation.apply(own, rng, warps=max(-(-32 // lanes), len(own) // 128))
+    return rng
+
+
 class Lane:
     """Works out the gradient for one part of every batch, a slice at a time."""
 
@@ -144,10 +157,16 @@ class Member:
     def _train(self, count: int, step: int) -> None:
         job, shared = self.job, self.shared
         for lane in self.lanes:
-            # Seeded by where we are, so a checkpoint needs only the step to restore all chance.
-            lane.mode.rng = np.random.default_rng([job.seed, 1, step, lane.index])
+            lane.mode.rng = begin_round(
+                job.seed,
+                step,
+                lane.index,
+                job.plan.lanes,
+                shared["images"][:count],
+                job.augmentation,
+            )
         if job.augmentation:
-            self._augment(count)
+            self.meeting.wait()
         y = targets(shared["labels"][:count], job.network.classes, job.smoothing)
         for start, alpha in zip(
             range(0, count, job.batch_size), shared["rates"].tolist(), strict=False
@@ -163,15 +182,6 @@ class Member:
                     g += other
                 job.rule.apply(theta, g, moments, alpha, step, first)
             self.meeting.wait()
-
-    def _augment(self, count: int) -> None:
-        lanes = self.job.plan.lanes
-        for lane in self.lanes:
-            images = self.shared["images"][lane.index : count : lanes]
-            if len(images) and lane.mode.rng:
-                warps = max(-(-32 // lanes), len(images) // 128)
-                self.job.augmentation.apply(images, lane.mode.rng, warps)
-        self.meeting.wait()
 
     def _find_gradients(self, parts: list[slice], y: Array, n: int) -> None:
         lanes = [lane for lane in self.lanes if lane.index < len(parts)]

@@ -19,6 +19,7 @@ from ..nn.layer import Array
 from ..nn.network import Network
 from . import locks
 from .config import RunConfig
+from .feed import Examples
 from .model import Model
 from .progress import Point, State
 
@@ -129,6 +130,17 @@ class Run:
             raise GlassnetError(f'"{self.name}" has no weights yet: its training has not begun.')
         temperature = state.temperature if step == state.best_step else 1.0
         return Model(record.config, record.dataset, self.snapshot(step)["weights"], temperature)
+
+    def start_weights(self) -> Array | None:
+        """Those that it was given in place of random ones."""
+        path = self.folder / "start.npz"
+        return self.arrays(path)["weights"] if path.exists() else None
+
+    def extra_examples(self) -> Examples | None:
+        """Those that it trains on beside its dataset's."""
+        if not (path := self.folder / "extra.npz").exists():
+            return None
+        return self.arrays(path)["images"], self.arrays(path)["labels"]
 
     def weights_in_use(self) -> str:
         """Which weights `model()` has, in words."""

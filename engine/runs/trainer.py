@@ -18,7 +18,6 @@ from ..nn.loss import score
 from ..nn.network import Network
 from ..nn.optimizers import OPTIMIZERS
 from ..nn.plan import plan_training, training_bytes
-from ..nn.schedules import SCHEDULES
 from ..nn.training import UpdateRule
 from .config import RunConfig
 from .feed import Examples, Feed
@@ -144,7 +143,8 @@ class Trainer:
             count = self.feed.load(
                 at.epoch, done * size, (done + steps) * size, team.images, team.labels
             )
-            Z = team.train(count, at.step, self._rates(at.step + np.arange(steps)))
+            rates = self.config.rates(at.step + np.arange(steps), at.steps_per_epoch)
+            Z = team.train(count, at.step, rates)
             self._update(step=at.step + steps, images=at.images + count)
             if not (np.isfinite(Z).all() and np.isfinite(team.weights).all()):
                 raise self._diverged("its numbers grew until they overflowed")
@@ -185,15 +185,6 @@ class Trainer:
     def _update(self, **changes: Any) -> None:
         self.progress = self.progress.model_copy(update=changes)
 
-    def _rates(self, steps: Array) -> Array:
-        """α for each of some steps within the current epoch."""
-        first, length = self.config.cycle(self.progress.epoch)
-        t = (steps / self.progress.steps_per_epoch - first) / length
-        base = np.full(len(steps), self.config.learning_rate)
-        for start, rate in self.config.rate_changes:
-            base[steps >= start] = rate
-        return np.asarray(base * SCHEDULES[self.config.schedule](t))
-
     def _validate(self, rows: Array) -> tuple[Array, float | None, float | None]:
         Z = self.team.logits(self.dataset.images, rows)
         if not np.isfinite(Z).all():
@@ -203,7 +194,7 @@ class Trainer:
     def _point(self, jce: float | None, accuracy: float | None, *, whole: bool) -> Point:
         at, seen, self._seen = self.progress, np.array(self._seen), []
         train = np.average(seen[:, :2], 0, seen[:, 2]).tolist() if len(seen) else (nan, nan)
-        rate = float(self._rates(np.array([max(at.step - 1, 0)]))[0])
+        rate = float(self.config.rates(np.array([max(at.step - 1, 0)]), at.steps_per_epoch)[0])
         validation = (nan, nan) if jce is None or accuracy is None else (jce, accuracy)
         epoch = at.step / at.steps_per_epoch
         return Point(at.step, epoch, at.train_seconds, rate, train[0], train[1], *validation, whole)

@@ -64,14 +64,10 @@ def _halt(run: Run) -> Status | None:
 
 
 def _train(run: Run, one_epoch: bool, cores: int | None, watch: Watcher) -> tuple[Status, str]:
-    start, extra = (
-        run.arrays(path) if (path := run.folder / name).exists() else {}
-        for name in ("start.npz", "extra.npz")
-    )
-    examples = (extra["images"], extra["labels"]) if extra else None
+    weights, extra = run.start_weights(), run.extra_examples()
     try:
         with Trainer(
-            run.config, run.dataset(), cores=cores, weights=start.get("weights"), extra=examples
+            run.config, run.dataset(), cores=cores, weights=weights, extra=extra
         ) as trainer:
             return _loop(Recorder(run, trainer), one_epoch, watch)
     except DivergedError as error:
