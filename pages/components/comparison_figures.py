@@ -91,7 +91,9 @@ def cost_figure(groups: list[list[Summary]], runs: list[Summary], cost: str) -> 
     markers += [
         {"color": SERIES[n % len(SERIES)], "size": 11, "symbol": n % 6} for n in range(len(groups))
     ]
-    traces, xs, ys = [], [], []
+    traces = []
+    xs: list[float] = []
+    ys: list[float] = []
     for group, marker in zip([others, *groups], markers, strict=True):
         scored = [each for each in group if each.state.val_accuracy is not None]
         x = [e.parameters if cost == COSTS[0] else e.state.train_seconds for e in scored]

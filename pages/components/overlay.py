@@ -19,6 +19,9 @@ MEASURES = {
 }
 AXES = {"epoch": "Epoch", "seconds": "Seconds of training"}
 ENOUGH_EPOCHS = 5
+MOST_ABOVE = 6
+BESIDE = {"orientation": "v", "x": 1.01, "yanchor": "top"}
+"""A longer legend stands beside the curves, and scrolls."""
 DASHES = ("solid", "dash", "dot", "dashdot")
 
 
@@ -43,7 +46,7 @@ def overlay(
         dot = {"mode": "markers", "marker": {"color": colour}} if len(xs) == 1 else {}
         traces.append(common | {"y": numbers(ys.mean(0)), "name": name, "line": line} | dot)
         seen.append(ys.ravel())
-        later.append(ys[:, len(xs) // 8 + (len(xs) > 4) :].ravel())
+        later.append(ys[:, len(xs) // 8 + (len(xs) > 2) :].ravel())
 
     if measure.endswith("jce"):
         scale = log_axis(np.concatenate(seen))
@@ -54,7 +57,8 @@ def overlay(
     layout = {
         "uirevision": f"{measure} {x} {list(series)}",
         "showlegend": True,
-        "hovermode": "x unified",
+        "legend": BESIDE if len(series) > MOST_ABOVE else {},
+        "hovermode": "closest" if len(series) > MOST_ABOVE else "x unified",
         "hoverlabel": {"namelength": 50},
         "xaxis": {"title": {"text": AXES[x]}, "hoverformat": ".3~f", "rangemode": "tozero"},
         "yaxis": {"title": {"text": MEASURES[measure]}, **scale},
@@ -68,7 +72,7 @@ def _steady(curve: Array) -> Array:
     if kept.sum() < ENOUGH_EPOCHS:
         return curve
     kept[0] = True
-    return curve[kept]
+    return np.compress(kept, curve)
 
 
 def _aligned(curves: list[Array], measure: str, x: str) -> tuple[Array, Array]:

@@ -65,12 +65,13 @@ def parallel_coordinates(plan: Plan, trials: list[Trial]) -> dict[str, Any]:
         for at in range(0, len(values), -(-len(values) // MOST_TICKS))
     ]
     ticks += [(last, y, f"{low + y * (high - low):.2%}") for y in (0, 0.25, 0.5, 0.75, 1) if scores]
-    titles = [*(TITLES[name] for name in plan.space), "Validation"]
+    titles = [*(TITLES[name].replace(" ", "<br>", 1) for name in plan.space), "Validation"]
     layout = {
         "showlegend": False,
+        "margin": {"l": 48, "r": 48, "t": 20},
         "xaxis": {
-            **{"tickvals": list(range(last + 1)), "ticktext": titles, "side": "top"},
-            **{"range": [-0.07 * last, 1.08 * last], "fixedrange": True, "gridwidth": 2},
+            **{"tickvals": list(range(last + 1)), "ticktext": titles, "tickangle": 0},
+            **{"range": [-0.02 * last, 1.02 * last], "fixedrange": True, "gridwidth": 2},
             "zeroline": False,
         },
         "yaxis": {"visible": False, "range": [-0.1, 1.07], "fixedrange": True},

@@ -63,7 +63,7 @@ def _draw(sweep: Sweep, busy: bool) -> None:
     _controls(sweep, trials, busy)
     if trials:
         figure = parallel_coordinates(plan, trials)
-        chart(figure, "coordinates", height=250, label="Each trial's settings and accuracy")
+        chart(figure, "coordinates", height=270, label="Each trial's settings and accuracy")
         st.dataframe(
             leaderboard(plan, trials), hide_index=True, row_height=30, placeholder="–",
             column_config=COLUMNS,

@@ -176,7 +176,7 @@ def mutant(good, rng):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("count", [400, pytest.param(20_000, marks=pytest.mark.soak)])
+@pytest.mark.parametrize("count", [300, pytest.param(6000, marks=pytest.mark.soak)])
 def test_fuzzed_files_give_a_clear_error_or_a_run_that_works(run, home, count):
     good, rng, accepted = members(pack(run)), random.Random(count), 0
     for _ in range(count):

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -12,6 +13,7 @@ import psutil
 import pytest
 
 from engine.data.dataset import make_dataset, write_dataset
+from engine.errors import GlassnetError
 from engine.runs import control
 from engine.runs.store import create_run
 from engine.runs.sweeps import cluster, conductor
@@ -125,6 +127,16 @@ def test_stopping_and_losing_the_scheduler_leave_a_sweep_that_resumes(lab, priva
     conductor.conduct(sweep.moved_to(""))
     last = sweep.trials()[1]
     assert last.state.weights_digest == train(create_run(last.config)).weights_digest
+
+
+@pytest.mark.soak
+@pytest.mark.skipif(find_spec("glassnet") is not None, reason="every worker would find it")
+def test_a_worker_without_glassnet_is_named_as_the_cause(lab, small):
+    lab.add_worker("bare", "")
+    sweep = create_sweep(small, 2, scheduler=lab.address)
+    with pytest.raises(GlassnetError, match="Install Glassnet on every Dask worker"):
+        conductor.conduct(sweep)
+    assert [trial.ended for trial in sweep.trials()] == [False]
 
 
 @pytest.mark.soak
