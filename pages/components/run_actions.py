@@ -27,7 +27,6 @@ def run_actions(targets: list[Summary], runs: list[Summary]) -> None:
         )  # fmt: skip
         repeat = st.button("Repeat over seeds", icon=":material/casino:", disabled=not one)
         delete = st.button("Delete", icon=":material/delete:", disabled=not targets)
-        st.space("stretch")
         upload = st.button("Import runs", icon=":material/upload:")
         st.download_button(
             "Table as CSV", lambda: csv_bytes(map(result_record, runs)), "runs.csv", "text/csv",

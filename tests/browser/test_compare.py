@@ -2,6 +2,7 @@ import json
 import re
 import shutil
 
+import pytest
 from playwright.sync_api import expect
 
 from engine.runs import locks
@@ -68,6 +69,7 @@ def test_a_teacher_imports_compares_renames_and_deletes(app, trained, home, tmp_
     expect(app.get_by_text("There are no runs yet")).to_be_visible()
 
 
+@pytest.mark.soak
 def test_find_a_rate_sweep_through_a_reload_repeat_and_export(app):
     app.goto("/compare?preset=linear&epochs=1&train_images=2000&view=Sweep")
     press(app, "Find a rate")
