@@ -28,7 +28,9 @@ def render() -> None:
             label_visibility="collapsed",
             persist_state="session",
         )
-        number = all(name.isdecimal() for name in run.record.dataset.classes) and st.toggle(
+        info = run.record.dataset
+        digits = info.preparation == "handwriting" and all(map(str.isdecimal, info.classes))
+        number = digits and st.toggle(
             "Several digits", key="several-digits", persist_state="session"
         )
         training = run.state().active

@@ -22,7 +22,7 @@ def examples(page):
     return commands + ([[sys.executable, "-c", program]] if program else [])
 
 
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     for name, text in (("digit.png", "7"), ("number.png", "4 2")):

@@ -14,7 +14,7 @@ from ..runs.sweeps import conductor
 from ..runs.sweeps.space import LADDERS, TITLES, choice_of, parse_axis
 from ..runs.sweeps.sweep import Method, Sweep, Trial, best, create_sweep, find_sweep, ranked
 from .output import AsJson, percent, print_json, print_table, run_fields
-from .training import ConfigFile, DatasetName, Preset, chosen_config, progress_bar
+from .training import ConfigFile, DatasetName, Preset, chosen_config, progress_bar, with_dataset
 
 VARY = f"NAME, NAME=LOW:HIGH or NAME=A,B,C; once for each of {', '.join(LADDERS)} to vary."
 
@@ -43,7 +43,7 @@ def sweep(
         found = find_sweep(resume)
         _conduct(found.moved_to(scheduler) if scheduler else found, as_json)
         return
-    base = chosen_config(preset, config, dataset=dataset, epochs=epochs, seed=seed)
+    base = with_dataset(chosen_config(preset, config, dataset=dataset, epochs=epochs, seed=seed))
     if rate:
         _suggest_rate(base, as_json)
         return

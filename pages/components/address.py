@@ -75,7 +75,8 @@ def _base(name: str) -> RunConfig:
 
 def _write() -> None:
     wanted = to_query(settings()) | ({"run": chosen_run_id()} if chosen_run_id() else {})
-    current = st.query_params.to_dict()
-    others = {k: v for k, v in current.items() if k != "run" and k not in RunConfig.model_fields}
-    if current != others | wanted:
-        st.query_params.from_dict(others | wanted)
+    for name in ("run", *RunConfig.model_fields):
+        if name not in wanted:
+            st.query_params.pop(name, None)
+        elif st.query_params.get(name) != wanted[name]:
+            st.query_params[name] = wanted[name]

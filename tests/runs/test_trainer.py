@@ -3,7 +3,7 @@ import psutil
 import pytest
 from numpy.testing import assert_allclose
 
-from engine import GlassnetError, RunConfig, Trainer, preset
+from engine import GlassnetError, RunConfig, Trainer
 from engine.data.dataset import make_dataset
 from engine.nn.layer import Mode
 from engine.nn.loss import targets
@@ -85,7 +85,7 @@ def test_more_epochs_start_a_new_cycle(small):
 
 
 def test_divergence_is_explained():
-    with Trainer(preset("classic-mlp", dataset="mnist", learning_rate=0.3, l2=10)) as trainer:
+    with Trainer(RunConfig(optimizer="sgd", learning_rate=0.3, l2=10)) as trainer:
         with pytest.raises(DivergedError, match="With L2 at 10"):
             trainer.train_epoch()
         assert np.isfinite(trainer.model().weights).all()
