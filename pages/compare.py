@@ -3,22 +3,19 @@
 import streamlit as st
 
 from pages.components import navigation
-from pages.components.export_panel import export_panel
-from pages.components.race_panel import race_panel
-from pages.components.run_import import import_button, import_report
+from pages.components.compare.export_panel import export_panel
+from pages.components.compare.race_panel import race_panel
+from pages.components.compare.run_import import import_button, import_report
+from pages.components.compare.runs_panel import runs_panel
+from pages.components.compare.sweep_panel import sweep_panel
 from pages.components.run_picker import heading
-from pages.components.runs_panel import runs_panel
-from pages.components.sweep_panel import sweep_panel
 
 TABS = ("Runs", "Sweep", "Race TensorFlow", "Export")
 
 
 def render() -> None:
     run = heading("Compare")
-    if "view" not in st.session_state and st.query_params.get("view") in TABS:
-        st.session_state["view"] = st.query_params["view"]
-    runs, sweep, race, export = st.tabs(TABS, key="view", on_change="rerun")
-    st.query_params["view"] = st.session_state["view"]  # so that a reload keeps the tab
+    runs, sweep, race, export = st.tabs(TABS, key="view", bind="query-params", on_change="rerun")
     with next(tab for tab in (runs, sweep, race, export) if tab.open):
         import_report()
         if sweep.open:

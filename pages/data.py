@@ -4,9 +4,9 @@ import streamlit as st
 
 from pages.components import navigation
 from pages.components.assets import WEB
-from pages.components.dataset_browser import browse
-from pages.components.dataset_drawing import draw
-from pages.components.dataset_import import bring
+from pages.components.data.dataset_browser import browse
+from pages.components.data.dataset_drawing import draw
+from pages.components.data.dataset_import import bring
 
 TASKS = {"Browse": "photo_library", "Import": "upload", "Draw": "draw"}
 

@@ -7,9 +7,11 @@ import streamlit as st
 from engine.explain.evaluation import Evaluation, evaluate
 from engine.explain.moment import Moment, parts
 from engine.explain.published import PUBLISHED
-from pages.components import navigation, scores
+from pages.components import navigation
+from pages.components.evaluate import scores
+from pages.components.evaluate.robustness import robustness
 from pages.components.faults import guard
-from pages.components.robustness import robustness
+from pages.components.images import headline_figures
 from pages.components.run_picker import heading_with_weights
 from pages.components.still_training import redrawn_if_dropped, still_training
 from pages.components.text import percent
@@ -48,7 +50,7 @@ def render() -> None:
     }
     if dataset.info.name in PUBLISHED:
         views["Published figures"] = lambda: scores.published(result, dataset, run.name, part)
-    tabs = st.tabs(list(views), key="report", on_change="rerun")
+    tabs = st.tabs(list(views), key="report", bind="query-params", on_change="rerun")
     for tab, draw in zip(tabs, views.values(), strict=True):
         if tab.open:
             with tab, guard(), redrawn_if_dropped(run, moment.step):
@@ -62,8 +64,7 @@ def _figures(result: Evaluation) -> str:
         "95% interval": f"{percent(low)} to {percent(high)}",
         "Mistakes": f"{len(result.mistakes()):,} of {len(result.rows):,}",
     }
-    cells = (f"<div><small>{k}</small><strong>{v}</strong></div>" for k, v in figures.items())
-    return f'<div class="figures">{"".join(cells)}</div>'
+    return headline_figures(figures)
 
 
 if __name__ == "__main__":

@@ -5,12 +5,13 @@ from collections.abc import Callable
 import streamlit as st
 
 from engine.runs.run import Run
-from pages.components import inside, navigation
+from pages.components import navigation
 from pages.components.faults import fragment
-from pages.components.health import health
+from pages.components.inspect import inside
+from pages.components.inspect.health import health
+from pages.components.inspect.timeline import with_timeline
 from pages.components.run_picker import heading_with_weights
 from pages.components.still_training import still_training
-from pages.components.timeline import with_timeline
 
 VIEWS: dict[str, Callable[[Run], None]] = {
     "Weights": lambda run: with_timeline(run, inside.weights, playable=True),
@@ -26,7 +27,7 @@ def render() -> None:
     if run is None:
         return
     still_training(run)
-    tabs = st.tabs(list(VIEWS), key="view", on_change=_stop_playing)
+    tabs = st.tabs(list(VIEWS), key="inside", bind="query-params", on_change=_stop_playing)
     for tab, draw in zip(tabs, VIEWS.values(), strict=True):
         if tab.open:
             with tab:

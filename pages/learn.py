@@ -3,11 +3,11 @@
 import streamlit as st
 
 from pages.components import navigation
-from pages.components.convolution_lab import backward_lab, convolution_lab
-from pages.components.experiments import experiments
-from pages.components.maths_check import maths_check
-from pages.components.number_grid import STYLE
-from pages.components.step_lesson import step_lesson
+from pages.components.learn.convolution_lab import backward_lab, convolution_lab
+from pages.components.learn.experiments import experiments
+from pages.components.learn.maths_check import maths_check
+from pages.components.learn.number_grid import STYLE
+from pages.components.learn.step_lesson import step_lesson
 
 LESSONS = {
     "One training step": step_lesson,

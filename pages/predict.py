@@ -4,11 +4,11 @@ import streamlit as st
 
 from engine.runs.run import Run
 from pages.components import navigation
-from pages.components.answer import show_reading
 from pages.components.canvas import canvas
 from pages.components.faults import fragment
+from pages.components.predict.answer import show_reading
+from pages.components.predict.uploads import uploads
 from pages.components.run_picker import heading_with_weights
-from pages.components.uploads import uploads
 
 SOURCES = {"Draw": "draw", "Upload": "upload", "Camera": "photo_camera"}
 

@@ -6,14 +6,14 @@ from engine.nn.network import Network
 from engine.runs.progress import State
 from engine.runs.run import Run
 from pages.components import address, navigation
-from pages.components.diagnosis import diagnosis
 from pages.components.faults import guard
-from pages.components.layer_editor import diagram, layer_editor, planned_network
-from pages.components.live_run import live_run, preview
-from pages.components.run_buttons import run_buttons
 from pages.components.run_picker import heading
-from pages.components.sidebar import sidebar
 from pages.components.text import plain
+from pages.components.train.diagnosis import diagnosis
+from pages.components.train.layer_editor import diagram, layer_editor, planned_network
+from pages.components.train.live_run import live_run, preview
+from pages.components.train.run_buttons import run_buttons
+from pages.components.train.sidebar import sidebar
 
 NOTES = {
     "interrupted": "This run was interrupted. Resume carries on from its last checkpoint.",

@@ -11,6 +11,7 @@ from ..data.marks import Mark
 from ..data.pictures import Source, open_picture
 from ..data.prepare import Prepared, prepare, prepare_mark
 from ..errors import GlassnetError
+from ..nn.layer import Array
 from .model import Model
 
 SURE = 0.7
@@ -33,6 +34,12 @@ class Answer:
     confidence: float
     probabilities: dict[str, float]
     prepared: Prepared
+
+    @property
+    def pixels(self) -> Array:
+        """The picture as the network saw it."""
+        assert self.prepared.pixels is not None
+        return self.prepared.pixels
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ TEXT = "Downloading Fashion-MNIST (31 MB)"
 
 
 def ensure_dataset(name: str) -> bool:
-    """Call it when the user has asked for the dataset, or `retried()`. False if it is not to be had."""
+    """Call it once the user has asked for the dataset, or `retried()`. False on failure."""
     if not needs_download(name):
         return True
     bar = st.progress(0.0, TEXT)

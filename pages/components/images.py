@@ -104,13 +104,23 @@ def weight_tiles(W: Array, picture: Shape | None, most: int = 64) -> Array:
     return W[:, :, :channels, :most].transpose(3, 2, 0, 1).reshape(-1, *W.shape[:2])[: 3 * most]
 
 
+def headline_figures(figures: dict[str, str]) -> str:
+    """A row of large values, each under its title."""
+    cells = (
+        f"<div><small>{escape(title)}</small><strong>{escape(value)}</strong></div>"
+        for title, value in figures.items()
+    )
+    return f'<div class="figures">{"".join(cells)}</div>'
+
+
 def bars(shares: dict[str, float], most: int = 12) -> str:
     """Probabilities as bars: all in order if there are few, else the largest."""
     shown = list(shares) if len(shares) <= most else sorted(shares, key=lambda c: -shares[c])[:most]
     top = max(shown, key=shares.__getitem__)
     rows = (
         f'<div class="{"top" if name == top else ""}"><span title="{escape(name)}">{escape(name)}'
-        f'</span><i><b style="width:{shares[name]:.1%}"></b></i><span>{shares[name]:.1%}</span></div>'
+        f'</span><i><b style="width:{shares[name]:.1%}"></b></i>'
+        f"<span>{shares[name]:.1%}</span></div>"
         for name in shown
     )
     return f'<div class="bars">{"".join(rows)}</div>'

@@ -36,6 +36,9 @@ def csv_bytes(rows: Iterable[Mapping[str, object]]) -> bytes:
     rows = list(rows)
     columns = list(dict.fromkeys(name for row in rows for name in row))
     text = io.StringIO()
-    table: list[Iterable[object]] = [columns, *([row.get(name) for name in columns] for row in rows)]
+    table: list[Iterable[object]] = [
+        columns,
+        *([row.get(name) for name in columns] for row in rows),
+    ]
     write_csv(text, table)
     return text.getvalue().encode("utf-8-sig", "replace")

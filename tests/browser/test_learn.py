@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from engine.explain.lesson_convolution import small_grid
 from engine.explain.lesson_step import DATASETS, one_step
 from engine.runs.store import list_runs
-from pages.components.step_stages import STAGES
+from pages.components.learn.step_stages import STAGES
 
 
 def test_a_student_goes_through_every_lesson_with_an_empty_store(app):

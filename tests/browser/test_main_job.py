@@ -132,7 +132,7 @@ def test_a_deep_link_as_the_first_request_then_details_and_teaching(app, trained
 
 
 def test_an_impossible_network_a_divergence_and_a_damaged_run_are_explained(app):
-    app.goto("/?preset=classic-mlp&dataset=mnist&learning_rate=0.3&l2=10&layers=dense+9,maxpool+2")
+    app.goto("/?preset=linear&optimizer=sgd&learning_rate=0.3&l2=10&layers=dense+9,maxpool+2")
     expect(app.get_by_role("alert")).to_contain_text("Layer 2 (maxpool 2) cannot work")
     expect(app.get_by_role("button", name="Train", exact=True)).to_be_disabled()
     app.get_by_role("button", name="Up", exact=True).last.click()

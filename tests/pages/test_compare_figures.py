@@ -11,9 +11,9 @@ from engine.runs.presets import preset
 from engine.runs.run import CURVE
 from engine.runs.store import create_run
 from engine.runs.worker import train
-from pages.components.comparison_figures import difference_rows, group_labels
+from pages.components.compare.comparison_figures import difference_rows, group_labels
+from pages.components.compare.run_files import metrics_csv, weights_png
 from pages.components.overlay import overlay
-from pages.components.run_files import metrics_csv, weights_png
 
 
 def curve(epochs, accuracies):

@@ -7,7 +7,7 @@ def page():
     import streamlit as st
 
     from engine.runs.presets import preset
-    from pages.components.dataset_browser import browse
+    from pages.components.data.dataset_browser import browse
 
     st.session_state.setdefault("settings", preset("fashion-cnn"))
     browse()

@@ -7,10 +7,10 @@ from streamlit.testing.v1 import AppTest
 from engine import RunConfig, create_run, train
 from engine.data.dataset import make_dataset, write_dataset
 from engine.data.shelf import delete_dataset, new_folder
-from pages.components.score_figures import confusion_matrix
+from pages.components.evaluate.score_figures import confusion_matrix
 
 VIEWS = {
-    "inspect": ("view", ["Weights", "Follow a picture", "Units", "Map", "Layer health"]),
+    "inspect": ("inside", ["Weights", "Follow a picture", "Units", "Map", "Layer health"]),
     "evaluate": (
         "report",
         ["Confusion matrix", "By class", "Worst mistakes", "Calibration", "Robustness"],

@@ -61,7 +61,7 @@ export default function ({ data, parentElement, setStateValue }) {
     if (!data.clickable) return;
     plot.on?.("plotly_click", ({ points: [point] }) => {
       const { curveNumber: trace, pointNumber: index, x, y, customdata = null } = point;
-      setStateValue("clicked", { trace, index, x, y, customdata });
+      setStateValue("clicked", { trace, index, x, y, customdata, at: Date.now() });
     });
   });
 

@@ -1,0 +1,38 @@
+"""A run's curves and weights as files for a report."""
+
+import io
+from math import isnan
+
+from PIL import Image
+
+from engine.runs.model import Model
+from engine.runs.progress import Point
+from engine.runs.run import Run
+
+from ..images import signed_mosaic, weight_tiles
+from ..text import csv_bytes
+
+PICTURE_WIDTH = 1200
+
+
+def metrics_csv(run: Run) -> bytes:
+    return csv_bytes(
+        {
+            name: None if isnan(value) else int(value) if name in ("step", "whole") else value
+            for name, value in zip(Point._fields, point, strict=True)
+        }
+        for point in run.curve().tolist()
+    )
+
+
+def weights_png(model: Model) -> bytes:
+    """The first layer that has weights, enlarged without blurring."""
+    network = model.network
+    layers = network.unpack(model.weights)
+    first = next(index for index, own in enumerate(layers) if "W" in own)
+    picture = [shape for shape in network.shapes[: first + 1] if len(shape) == 3][-1]
+    pixels = signed_mosaic(weight_tiles(layers[first]["W"], picture, most=100))[0]
+    zoom = max(PICTURE_WIDTH // max(pixels.shape), 1)
+    file = io.BytesIO()
+    Image.fromarray(pixels.repeat(zoom, 0).repeat(zoom, 1)).save(file, "PNG")
+    return file.getvalue()

@@ -1,0 +1,109 @@
+"""A sweep as it runs: its leaderboard and parallel coordinates."""
+
+import streamlit as st
+
+from engine.runs.sweeps import conductor
+from engine.runs.sweeps.sweep import Sweep, Trial, best, list_sweeps
+
+from .. import address, navigation
+from ..chart import chart
+from ..faults import fragment, guard
+from ..text import plain
+from .runs_panel import COLUMNS
+from .sweep_figures import leaderboard, parallel_coordinates
+from .sweep_form import sweep_form
+
+REFRESH_SECONDS = 1.0
+NEW = "new"
+
+
+def sweep_panel() -> None:
+    sweeps = {sweep.id: sweep for sweep in list_sweeps()}
+    if st.session_state.get("sweep") not in (*sweeps, NEW):
+        worth_showing = (id for id, s in sweeps.items() if s.busy or "seed" not in s.plan.space)
+        st.session_state["sweep"] = next(worth_showing, NEW)
+    sweep = sweeps.get(st.session_state["sweep"])
+    with st.container(horizontal=True):
+        if sweeps:
+            labels = {NEW: "A new sweep"} | {id: _label(each) for id, each in sweeps.items()}
+            st.session_state["sweep-picker"] = st.session_state["sweep"]
+            st.selectbox(
+                "Sweep", labels, format_func=labels.__getitem__, key="sweep-picker", width=280,
+                on_change=lambda: _show(st.session_state["sweep-picker"]),
+                label_visibility="collapsed",
+            )  # fmt: skip
+        if sweep:
+            st.button("New sweep", icon=":material/add:", on_click=_show, args=[NEW])
+            if st.button("Delete", icon=":material/delete:"):
+                _delete(sweep)
+    if sweep:
+        busy = sweep.busy
+        fragment(_draw, REFRESH_SECONDS if busy else None)(sweep, busy)
+    else:
+        sweep_form()
+
+
+def _show(sweep_id: str) -> None:
+    st.session_state["sweep"] = sweep_id
+
+
+def _label(sweep: Sweep) -> str:
+    plan = sweep.plan
+    seeds = ", ".join(f"{seed:.0f}" for seed in plan.space.get("seed", ()))
+    return f"{plan.name}, seeds {seeds}" if seeds else plan.name
+
+
+def _draw(sweep: Sweep, busy: bool) -> None:
+    if not sweep.folder.exists() or sweep.busy != busy:
+        st.rerun()
+    plan, trials = sweep.plan, sweep.trials()
+    with st.container():
+        if sweep.fault:
+            st.error(plain(sweep.fault), icon=":material/error:")
+    _controls(sweep, trials, busy)
+    if trials:
+        figure = parallel_coordinates(plan, trials)
+        chart(figure, "coordinates", height=270, label="Each trial's settings and accuracy")
+        st.dataframe(
+            leaderboard(plan, trials), hide_index=True, row_height=30, placeholder="–",
+            column_config=COLUMNS,
+            key="leaderboard", alt="Trials, best first",
+        )  # fmt: skip
+        st.caption(
+            "Trials are ranked on validation alone. The best is orange; dotted ones have not "
+            "finished. Each is an ordinary run, which the other pages can open."
+        )
+
+
+def _controls(sweep: Sweep, trials: list[Trial], busy: bool) -> None:
+    total, ended, winner = sweep.plan.trials, sum(trial.ended for trial in trials), best(trials)
+    done = sweep.is_done(trials)
+    if busy:
+        training = any(trial.state.active for trial in trials)
+        status = "Running" if training or ended else "Waiting to start"
+    else:
+        status = "Finished" if done else "Stopped"
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.progress(min(ended / total, 1.0), f"{status}: {ended} of {total} trials")
+        if busy and st.button("Stop", icon=":material/stop:"):
+            conductor.stop(sweep)
+        if not busy and not done and st.button("Resume", icon=":material/resume:"):
+            conductor.start(sweep)
+            st.rerun()
+        use = st.button(
+            "Use the best", type="primary", disabled=not winner,
+            help="Opens the best trial on the Train page, with its settings in the sidebar.",
+        )  # fmt: skip
+    if winner and use:
+        address.set_settings(winner.config)
+        address.choose_run_id(winner.run.id)
+        navigation.go("train")
+
+
+@st.dialog("Delete this sweep for good?")
+@guard()
+def _delete(sweep: Sweep) -> None:
+    with_trials = st.checkbox("Delete its trials too")
+    if st.button("Delete the sweep", type="primary"):
+        conductor.delete_sweep(sweep, with_trials=with_trials)
+        st.rerun()

@@ -1,0 +1,125 @@
+"""Uploading a dataset, previewing it as the network will see it, and saving it."""
+
+from typing import get_args
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from engine.data.dataset import Preparation
+from engine.data.importers import Draft, Options, draft_dataset, limits
+from engine.data.importers.tables import NoLabelsError
+from engine.runs.recipes import recipe
+from engine.runs.store import list_runs
+from engine.runs.table_answers import is_table
+
+from .. import address, navigation
+from ..faults import guard
+from ..run_picker import run_labels
+from ..table_answers import table_answers, table_options
+from ..text import plain
+from .dataset_browser import overview
+
+FORMATS = """
+- **Pictures** in a folder for each class, such as `cats/` and `dogs/`. A zip uploads fastest.
+- **A table**, CSV or TSV, with a label and the pixels of one picture in each row.
+- **IDX files**, like MNIST's: the pictures and the labels together.
+- **An `.npz`** with `x_train` and `y_train`, as Keras has them.
+
+You will see a preview before anything is saved.
+"""
+PREPARATIONS = (
+    "handwriting finds the ink, evens the strokes and centres them. object cuts a thing out of a "
+    "plain background. none only crops and shrinks. Predict treats new pictures the same way."
+)
+
+
+def bring() -> None:
+    left, right = st.columns([2, 3], gap="large")
+    with left:
+        place, turn = st.container(), st.session_state.get("imports", 0)
+        folder = st.toggle("Upload a whole folder")
+        files = place.file_uploader(
+            "Your pictures",
+            accept_multiple_files="directory" if folder else True,
+            key=f"import-{turn}-{folder}",
+            label_visibility="collapsed",
+        )
+    if not files:
+        st.session_state.pop("draft", None)
+        right.markdown(FORMATS)
+        return
+    with right:
+        options, saving = _options(f"import-{turn}"), st.container()
+    try:
+        draft = _draft(files, options)
+    except NoLabelsError:
+        _answer_instead(files, options)
+        return
+    _save(draft, saving)
+    if draft.notes:
+        st.caption(plain(" ".join(draft.notes[:10])))
+    if draft.skipped:
+        with st.expander(f"{len(draft.skipped):,} skipped", icon=":material/warning:"):
+            st.dataframe([{"What": where, "Why": why} for where, why in draft.skipped[:5000]])
+    overview(draft.dataset)
+
+
+def _options(key: str) -> Options:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        sides = limits.SMALLEST_SIDE, limits.LONGEST_SIDE
+        size = st.number_input("Size", *sides, None, placeholder="Auto", width=130)
+        colour = st.selectbox("Colour", ("grey", "colour"), None, placeholder="Auto", width=130)
+        how = st.selectbox(
+            "Preparation",
+            get_args(Preparation),
+            None,
+            placeholder="Auto",
+            help=PREPARATIONS,
+            width=160,
+        )
+        return Options(size, colour == "colour" if colour else None, how, *table_options(key))
+
+
+def _draft(files: list[UploadedFile], options: Options) -> Draft:
+    key, bar = ([file.file_id for file in files], options), st.empty()
+    if st.session_state.get("draft", [None])[0] != key:
+        st.session_state.pop("draft", None)
+        uploads = [(file.name, file.getvalue()) for file in files]
+        bar.progress(0.0, "Reading")
+        try:
+            read = draft_dataset(uploads, options, lambda done: bar.progress(done, "Reading"))
+        finally:
+            bar.empty()
+        st.session_state["draft"] = (key, read)
+    draft: Draft = st.session_state["draft"][1]
+    return draft
+
+
+def _save(draft: Draft, place: DeltaGenerator) -> None:
+    with place, guard():
+        with st.form("save", border=False), st.container(horizontal=True):
+            suggestion = draft.dataset.info.name.partition(".")[0][:60]
+            name = st.text_input("Name", suggestion, label_visibility="collapsed", width=275)
+            save = st.form_submit_button("Save dataset", type="primary", icon=":material/save:")
+        if save:
+            address.set_settings(recipe(draft.save(name).info))
+            turn = st.session_state.get("imports", 0) + 1
+            st.session_state.update({"imports": turn, "just-imported": True, "followed": None})
+            st.rerun()
+
+
+def _answer_instead(files: list[UploadedFile], options: Options) -> None:
+    st.info("This table has no labels, so it cannot be trained on. A trained run can answer it.")
+    runs = [run for run in list_runs() if run.state().best_step is not None]
+    tables = [file for file in files if is_table(file.name)]
+    if not runs and st.button("Go to Train", type="primary"):
+        navigation.go("train")
+    if runs and not tables:
+        st.caption("Unpack it, and upload the table by itself.")
+    elif runs:
+        labels = run_labels(runs)
+        ids = sorted(labels, key=lambda run_id: run_id != address.chosen_run_id())
+        chosen = st.selectbox("Run", ids, format_func=labels.__getitem__, width=280)
+        run = next(run for run in runs if run.id == chosen)
+        table_answers(run, tables[0], (options.label_column, options.encoding))

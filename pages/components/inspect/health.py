@@ -1,0 +1,66 @@
+"""Each layer's vital signs over the whole of training."""
+
+from functools import partial
+
+import numpy as np
+import streamlit as st
+
+from engine.explain.moment import Moment
+from engine.explain.units import layer_names
+from engine.explain.vitals import SAMPLE, histogram, vitals_if_kept
+from engine.nn.layer import Array
+from engine.runs.run import Run
+
+from ..chart import chart
+from ..progress_bar import with_progress
+from ..still_training import redrawn_if_dropped
+from .inside import choose_layer
+from .inside_figures import histograms, over_time
+from .timeline import epoch_label
+
+HEIGHT = 205
+MOST_HISTOGRAMS = 6
+
+
+def health(run: Run) -> None:
+    steps, per_epoch = run.snapshots(), run.state().steps_per_epoch
+    measured = with_progress("Measuring every layer…", partial(vitals_if_kept, run), steps)
+    signs = {step: sign for step, sign in zip(steps, measured, strict=True) if sign}
+    epochs = np.array(list(signs)) / per_epoch
+    names = layer_names(run.network)
+
+    def lines(field: str, suffix: str = "") -> dict[str, Array]:
+        values = [getattr(sign, field) for sign in signs.values()]
+        return {names[i] + suffix: np.array([v[i] for v in values]) for i in values[0]}
+
+    def show(title: str, hint: str, series: dict[str, Array], share: bool = False) -> None:
+        st.markdown(f"**{title}**", help=hint)
+        if series:
+            figure = over_time(epochs, series, share=share)
+            figure["layout"]["uirevision"] = run.id
+            chart(figure, title, height=HEIGHT, label=f"{title} by epoch")
+        else:
+            st.caption("This network has no ReLU, sigmoid or tanh, so no unit can get stuck.")
+
+    left, right = st.columns(2, gap="medium")
+    with left:
+        hint = "‖dW‖. A layer far below the others hardly learns under plain gradient descent."
+        show("Gradient size", hint, lines("gradient"))
+        hint = (
+            "Dead: the share of ReLU units that put out 0 for every image. Saturated: the share "
+            "of sigmoid or tanh outputs on the flat ends of the curve."
+        )
+        stuck = lines("dead", ", dead") | lines("saturated", ", saturated")
+        show("Dead or saturated units", hint, stuck, share=True)
+    with right:
+        hint = "‖one real step‖ / ‖W‖. Near 0.1 steps are violent; near 0.00001 little changes."
+        show("Update-to-weight ratio", hint, lines("update_ratio"))
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown("**Weights over time**")
+            layer = choose_layer(run.network)
+        steps, series = run.snapshots(), {}
+        for place in np.linspace(0, len(steps) - 1, MOST_HISTOGRAMS).astype(int):
+            with redrawn_if_dropped(run, step := steps[place]):
+                series[epoch_label(step, per_epoch)] = histogram(Moment.of(run, step), layer)
+        chart(histograms(series), "histograms", height=HEIGHT, label="Weight histograms")
+    st.caption(f"Using all {len(signs)} kept sets of weights, and up to {SAMPLE} training images.")

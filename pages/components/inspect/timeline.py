@@ -1,0 +1,65 @@
+"""The slider over a run's kept weights, and its playback."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from engine.explain.moment import Moment
+from engine.runs.run import Run
+
+from ..faults import fragment
+from ..still_training import redrawn_if_dropped
+
+FRAME_SECONDS = 0.3
+
+
+def epoch_label(step: int, steps_per_epoch: int) -> str:
+    return f"epoch {round(step / steps_per_epoch, 2):g}" if step else "the start"
+
+
+def with_timeline(run: Run, draw: Callable[[Moment], None], *, playable: bool = False) -> None:
+    """Calls `draw` with the chosen moment, which at first is that of the weights in use."""
+    playing = playable and st.session_state.get("playing") == run.id
+    fragment(_frame, every=FRAME_SECONDS if playing else None)(run, draw, playable, playing)
+
+
+def _frame(run: Run, draw: Callable[[Moment], None], playable: bool, playing: bool) -> None:
+    state, steps = run.state(), run.snapshots()
+    run_id, wanted = st.session_state.get("moment", ("", 0))
+    if run_id != run.id:
+        wanted = state.model_step or 0
+    if playing:
+        wanted = next((step for step in steps if step > wanted), steps[-1])
+        _choose(run, wanted)
+        if wanted == steps[-1]:
+            st.session_state["playing"] = None
+            st.rerun()
+    # A run that is training drops some snapshots as it adds others.
+    st.session_state["timeline"] = step = min(steps, key=lambda kept: abs(kept - wanted))
+
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        if playable and len(steps) > 1:
+            label, icon = ("Pause", "pause") if playing else ("Play", "play_arrow")
+            if st.button(label, icon=f":material/{icon}:", key="play", width=100):
+                st.session_state["playing"] = None if playing else run.id
+                if not playing and step in (steps[-1], state.model_step):
+                    _choose(run, -1)
+                st.rerun()
+        if len(steps) > 1:
+            st.select_slider(
+                "Moment of training",
+                steps,
+                format_func=lambda kept: f"epoch {kept / state.steps_per_epoch:.2f}, step {kept:,}",
+                key="timeline",
+                on_change=lambda: _choose(run, st.session_state["timeline"]),
+                label_visibility="collapsed",
+            )
+        when = epoch_label(step, state.steps_per_epoch)
+        used = run.weights_in_use() if step == state.model_step else when
+        st.caption(f"Using {used}.", width=250)
+    with redrawn_if_dropped(run, step):
+        draw(Moment.of(run, step))
+
+
+def _choose(run: Run, step: int) -> None:
+    st.session_state["moment"] = run.id, step

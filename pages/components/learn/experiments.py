@@ -1,0 +1,58 @@
+"""One-click experiments: two runs, their curves together, and what they show."""
+
+import streamlit as st
+
+from engine.explain.experiments import EXPERIMENTS, latest_runs, start_experiment
+from engine.runs.run import Run
+
+from ..chart import chart
+from ..faults import fragment
+from ..overlay import MEASURES, overlay
+from ..text import percent, plain
+from ..train.live_run import REFRESH_SECONDS
+
+
+def experiments() -> None:
+    title = st.segmented_control(
+        "Experiment",
+        EXPERIMENTS,
+        default=next(iter(EXPERIMENTS)),
+        required=True,
+        key="experiment",
+        persist_state="session",
+        label_visibility="collapsed",
+    )
+    runs = latest_runs(title)
+    busy = any(run.state().active for run in runs.values())
+    with st.container(horizontal=True, vertical_alignment="center"):
+        text = "Run it again" if runs else "Run the experiment"
+        if st.button(text, type="primary", icon=":material/play_arrow:", disabled=busy):
+            start_experiment(title)
+            st.rerun()
+        st.markdown(f"**{EXPERIMENTS[title].question}**")
+    if runs:
+        fragment(_results, REFRESH_SECONDS if busy else None)(title, runs, busy)
+    else:
+        first, second = EXPERIMENTS[title].arms
+        st.info(
+            f"Make your guess, then run it. It trains two small networks on MNIST, *{first}* and "
+            f"*{second}*, for a few seconds each. They are kept like any other runs."
+        )
+
+
+def _results(title: str, runs: dict[str, Run], busy: bool) -> None:
+    if not all(run.folder.exists() for run in runs.values()):
+        st.rerun()
+    experiment, states = EXPERIMENTS[title], {name: run.state() for name, run in runs.items()}
+    if busy and not any(state.active for state in states.values()):
+        st.rerun()
+    left, right = st.columns([2, 1], gap="large")
+    with left:
+        figure = overlay({name: run.curve() for name, run in runs.items()}, experiment.measure)
+        chart(figure, "experiment-curves", height=420, label=MEASURES[experiment.measure])
+    with right:
+        for name, state in states.items():
+            st.metric(f"{name}: best validation accuracy", percent(state.val_accuracy, 1))
+            st.caption(plain(f"{state.status.title()}. {state.message}"))
+        if [state.status for state in states.values()] == ["finished"] * 2:
+            st.info(experiment.lesson, icon=":material/lightbulb:")
