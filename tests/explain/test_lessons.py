@@ -9,7 +9,7 @@ from engine.explain.lesson_convolution import KERNELS, PICTURES, sample_picture,
 from engine.explain.lesson_source import excerpt
 from engine.explain.lesson_step import DATASETS, one_step
 from engine.nn.dense import Dense
-from pages.components.step_stages import STAGES
+from pages.components.learn.step_stages import STAGES
 
 
 @pytest.mark.parametrize("dataset", DATASETS)

@@ -17,10 +17,10 @@ from engine.runs.recorder import last_checkpoint
 from engine.runs.store import all_runs, create_run
 from engine.runs.teach import keep_example, kept_examples
 from engine.runs.worker import train
-from pages.components.comparison_figures import run_row
+from pages.components.compare.comparison_figures import run_row
+from pages.components.compare.run_files import metrics_csv
 from pages.components.curves import training_curves
 from pages.components.overlay import overlay
-from pages.components.run_files import metrics_csv
 
 PICTURES = np.random.default_rng(0).integers(0, 256, (200, 6, 6, 3), np.uint8)
 CONFIG = RunConfig(dataset="own", layers="conv 2, batchnorm, relu", epochs=2, inputs="z-score")
