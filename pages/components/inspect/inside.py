@@ -71,7 +71,7 @@ def follow(moment: Moment) -> None:
 def _choose_picture(moment: Moment, model: Model) -> tuple[Array | None, str]:
     own = st.toggle("Use my last drawing", key="own-picture", persist_state="session")
     if own and (data := st.session_state.get("last-picture")):
-        return classify(model, data).prepared.pixels, "Yours"
+        return classify(model, data).pixels, "Yours"
     if own:
         st.info("You have not drawn or uploaded a picture yet.")
         if st.button("Draw one", icon=":material/draw:"):
