@@ -45,7 +45,7 @@ def _weights_note(run: Run, training: bool) -> None:
 
 
 def _draw(run: Run, number: bool) -> None:
-    left, right = st.columns([3, 2] if number else [1, 2], gap="large")
+    left, right = st.columns([3, 2] if number else [1, 2], gap="medium")
     with left:
         picture = canvas("number-pad", width=560, height=200) if number else canvas("pad")
     with right:
@@ -53,7 +53,7 @@ def _draw(run: Run, number: bool) -> None:
 
 
 def _camera(run: Run, number: bool) -> None:
-    left, right = st.columns([2, 3], gap="large")
+    left, right = st.columns([2, 3], gap="medium")
     photo = left.camera_input("Camera", label_visibility="collapsed")
     hint = "Fill most of the frame with it, on a plain background, and take a photo."
     with right:

@@ -46,7 +46,7 @@ class SharedArrays:
 
 
 def _nameless_file(size: int) -> int:
-    if sys.platform == "linux":
+    if hasattr(os, "memfd_create"):  # most builds for Linux; it never touches the disk
         descriptor = os.memfd_create("glassnet")
     else:
         with tempfile.TemporaryFile() as file:

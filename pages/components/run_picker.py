@@ -10,6 +10,7 @@ from engine.runs.store import all_runs, create_run
 
 from . import address, navigation
 from .faults import fragment
+from .widget_keys import key_showing
 
 
 def heading(title: str) -> Run | None:
@@ -21,13 +22,13 @@ def heading(title: str) -> Run | None:
             return None
         if address.chosen_run_id() not in runs:
             address.choose_run_id(next(iter(runs)))
-        st.session_state["run-picker"] = address.chosen_run_id()
+        key = key_showing("run-picker", address.chosen_run_id())
         st.selectbox(
             "Run",
             labels := run_labels(list(runs.values())),
             format_func=labels.__getitem__,
-            key="run-picker",
-            on_change=lambda: address.choose_run_id(st.session_state["run-picker"]),
+            key=key,
+            on_change=lambda: address.choose_run_id(st.session_state[key]),
             label_visibility="collapsed",
             width=280,
         )

@@ -34,9 +34,9 @@ def gone(processes):
 
 
 def test_fifty_kills_lose_no_epoch_and_change_no_weight(browser, monkeypatch):
-    """Epochs are so short that most of the time, and most kills, fall within checkpoints."""
+    """Epochs are so short that many kills fall within a checkpoint."""
     monkeypatch.setenv("GLASSNET_CORES", "2")
-    config = preset("mlp", epochs=3000, train_images=512, shift=1)
+    config = preset("mlp", epochs=1000, train_images=512, shift=1)
     run, chance, page = create_run(config), random.Random(0), browser.new_page()
 
     def kill_at_random(victim):

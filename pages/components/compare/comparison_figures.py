@@ -115,6 +115,11 @@ def cost_figure(groups: list[list[Summary]], runs: list[Summary], cost: str) -> 
             "tickformat": "~s" if cost == COSTS[0] else "~g",
             **x_axis,
         },
-        "yaxis": {"title": {"text": "Validation accuracy"}, "tickformat": ".4~%", **alike},
+        "yaxis": {
+            "title": {"text": "Validation accuracy"},
+            "tickformat": ".4~%",
+            "maxallowed": 1.002,
+            **alike,
+        },
     }
     return {"data": traces, "layout": layout}

@@ -14,6 +14,7 @@ from engine.nn.notation import LAYERS, format_layer, format_layers, parse_layers
 
 from .. import address
 from ..text import plain
+from ..widget_keys import key_showing
 
 
 def shape_text(shape: Shape) -> str:
@@ -86,7 +87,8 @@ def _row(layers: list[Layer], index: int) -> None:
 
 
 def _setting(layers: list[Layer], index: int, name: str) -> None:
-    value, key = getattr(layers[index], name), f"layer-{index}-{layers[index].kind}-{name}"
+    value, fractional = getattr(layers[index], name), name in ("rate", "slope")
+    key = key_showing(f"layer-{index}-{name}", float(value) if fractional else value)
 
     def change() -> None:
         try:
@@ -96,8 +98,6 @@ def _setting(layers: list[Layer], index: int, name: str) -> None:
             st.toast(plain(f"Layer {index + 1}: {error}."))
 
     shared: dict[str, Any] = {"label": name.title(), "key": key, "on_change": change, "width": 112}
-    fractional = name in ("rate", "slope")
-    st.session_state[key] = float(value) if fractional else value
     if name == "padding":
         st.selectbox(options=list(dict.fromkeys([0, "same", 1, 2, 3, 4, value])), **shared)
     elif fractional:

@@ -20,6 +20,7 @@ from .. import address
 from ..faults import guard
 from ..images import gallery
 from ..text import plain
+from ..widget_keys import key_showing
 
 FIELDS = RunConfig.model_json_schema()["properties"]
 CHOICES: dict[str, Collection[str]] = {
@@ -74,13 +75,13 @@ def _controls(*names: str) -> None:
 
 def _control(name: str, choices: Sequence[str] | None = None) -> None:
     field, value = FIELDS[name], getattr(address.settings(), name)
-    st.session_state[f"setting-{name}"] = value
+    key = key_showing(f"setting-{name}", value)
     shared: dict[str, Any] = {
         "label": field["title"],
         "help": field["description"],
-        "key": f"setting-{name}",
+        "key": key,
         "on_change": _change,
-        "args": [name],
+        "args": [name, key],
     }
     kind = type(value)
     if kind is str:
@@ -100,8 +101,8 @@ def _control(name: str, choices: Sequence[str] | None = None) -> None:
             st.number_input(format="%g" if kind is float else None, **shared)
 
 
-def _change(name: str) -> None:
-    config, value = address.settings(), st.session_state[f"setting-{name}"]
+def _change(name: str, key: str) -> None:
+    config, value = address.settings(), st.session_state[key]
     try:
         if name == "preset":
             address.set_settings(_from_preset(value, config))
