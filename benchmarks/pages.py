@@ -18,7 +18,6 @@ from engine.runs import control
 from pages.components.navigation import PAGES
 from tests.browser.conftest import launch, serve
 
-BARE = (sys.executable, "-m", "streamlit", "run", "benchmarks/bare_app.py", "--server.port")
 IDLE = "document.querySelector('[data-test-script-state=notRunning]')"
 STOPWATCH = """() => {
     addEventListener("pointermove", () => { window.lifted = performance.now(); }, true);
@@ -32,7 +31,8 @@ STOPWATCH = """() => {
 @contextmanager
 def fresh_page(browser: Browser, bare: bool = False) -> Iterator[Page]:
     """A new server, and a browser with an empty cache."""
-    with serve(BARE) if bare else serve() as (address, _):
+    script = "benchmarks/bare_app.py" if bare else "dashboard.py"
+    with serve((sys.executable, "-m", "streamlit", "run", script, "--server.port")) as (address, _):
         context = browser.new_context(base_url=address, viewport={"width": 1280, "height": 720})
         yield context.new_page()
         context.close()
@@ -43,11 +43,13 @@ def wait_for(page: Page, condition: str) -> None:
 
 
 def first_paint(browser: Browser, bare: bool) -> float:
-    """From the first request until the page's heading, and for ours its Train button, shows."""
+    """From `streamlit run` until the page's heading, and for ours its Train button, shows."""
+    start = time.perf_counter()
     ready = "h1" if bare else "[data-testid=stMain] button[kind=primary]"
     with fresh_page(browser, bare) as page:
-        shown = f"document.querySelector('{ready}')"
-        return seconds(lambda: (page.goto("/", wait_until="commit"), wait_for(page, shown)))
+        page.goto("/", wait_until="commit")
+        wait_for(page, f"document.querySelector('{ready}')")
+        return time.perf_counter() - start
 
 
 def first_point(browser: Browser) -> float:

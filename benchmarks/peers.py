@@ -77,6 +77,10 @@ class KerasPeer(Peer):
         self.model.fit(self.x[:count], self.y[:count], size, epochs, verbose=0)
 
     def predict(self, x: Array) -> Array:
+        if self.model.predict_function is None:  # on JAX, one batch needs a function of one step
+            steps, self.model.steps_per_execution = self.model.steps_per_execution, 1
+            self.model.make_predict_function()
+            self.model.steps_per_execution = steps
         parts = [self.model.predict_on_batch(x[i : i + 500]) for i in range(0, len(x), 500)]
         return np.concatenate(parts)
 

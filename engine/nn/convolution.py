@@ -7,7 +7,7 @@ import numpy as np
 
 from .layer import NO_GRADIENT, Array, Backward, Context, Layer, Parameter, Shape, picture_shape
 from .layout import channel_sum, per_channel, runs
-from .products import empty, product
+from .products import empty, product, summed_products
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ class Conv(Layer):
         def backward(dO: Array) -> Array:
             dO = dO.reshape(rows, self.filters, -1)
             dF = context.gradients["W"].reshape(-1, self.filters)
-            (P @ dO.swapaxes(1, 2)).sum(axis=0, out=dF)
+            summed_products(P, dO, out=dF)
             if not context.needs_dx:
                 return NO_GRADIENT
             # Down the picture: a full convolution of dO with the kernel upside down.

@@ -42,6 +42,22 @@ def product(A: Array, B: Array, out: Array | None = None) -> Array:
     return out
 
 
+def summed_products(A: Array, B: Array, out: Array) -> None:
+    """out = Σ_i A_i·B_iᵀ, for two stacks of matrices with long rows."""
+    count, m, k = A.shape
+    tiles = A.reshape(count, -1, _short_tile(m, k, B.shape[1]), k) @ B.swapaxes(1, 2)[:, None]
+    tiles.reshape(count, *out.shape).sum(axis=0, out=out)
+
+
+@lru_cache(1024)
+def _short_tile(m: int, k: int, n: int) -> int:
+    """With B transposed, the quick way also needs a result of at most 1,200 numbers."""
+    fitting = [
+        rows for rows in range(24, m + 1) if m % rows == 0 and rows * n * max(k, 833) <= SMALL
+    ]
+    return max(fitting, default=m) if _small_is_fast() else m
+
+
 @lru_cache(1024)
 def _tile(m: int, k: int, n: int) -> tuple[int, int]:
     """The rows and columns of the result to work out at a time."""

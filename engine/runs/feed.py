@@ -1,5 +1,7 @@
 """The images that a run trains on, in each epoch's order."""
 
+from functools import cached_property
+
 import numpy as np
 
 from ..data.dataset import SPLIT_SEED, Dataset
@@ -18,16 +20,10 @@ class Feed:
         rows = dataset.train
         if config.train_images:
             rows = np.random.default_rng(SPLIT_SEED).permutation(rows)[: config.train_images]
-        additions = [extra] if extra else []
-        if config.pen_styles and dataset.info.digits:
-            from ..data.pen import generated_digits
-
-            additions.append(generated_digits(config.pen_styles))
-        nothing = (dataset.images[:0], dataset.labels[:0])
-        self.added_images, self.added_labels = map(
-            np.concatenate, zip(nothing, *additions, strict=True)
-        )
-        self.rows = np.concatenate([rows, np.arange(-len(self.added_labels), 0)])
+        self._extra = extra
+        self._generated = config.pen_styles if dataset.info.digits else 0
+        added = self._generated + (len(extra[1]) if extra else 0)
+        self.rows = np.concatenate([rows, np.arange(-added, 0)])
         """Rows of the dataset; negative ones count back from the end of the additions."""
         self._epoch, self._order = -1, self.rows
 
@@ -42,9 +38,16 @@ class Feed:
         rows = self._order[start:stop]
         self.dataset.images.take(rows, axis=0, out=images[: len(rows)], mode="clip")
         self.dataset.labels.take(rows, out=labels[: len(rows)], mode="clip")
-        added = np.flatnonzero(rows < 0)
-        images[added], labels[added] = (
-            self.added_images[rows[added]],
-            self.added_labels[rows[added]],
-        )
+        if len(added := np.flatnonzero(rows < 0)):
+            images[added], labels[added] = (each[rows[added]] for each in self._additions)
         return len(rows)
+
+    @cached_property
+    def _additions(self) -> list[Array]:
+        """Made when first needed, so that the curves' first point does not wait for them."""
+        parts = [self._extra] if self._extra else []
+        if self._generated:
+            from ..data.pen import generated_digits
+
+            parts.append(generated_digits(self._generated))
+        return [np.concatenate(arrays) for arrays in zip(*parts, strict=True)]

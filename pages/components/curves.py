@@ -59,7 +59,8 @@ def training_curves(curve: Array, config: RunConfig, at: Progress, revision: str
     marks = [(step / at.steps_per_epoch, f"α = {rate:g}") for step, rate in config.rate_changes]
     marks += [(epoch, "new cycle") for epoch, _ in config.cycles]
     jces = np.concatenate([curve["train_jce"], curve["val_jce"]])
-    layout = {
+    layout: dict[str, Any] = {
+        "margin": {"l": 66, "b": 42},
         "uirevision": revision,
         "hovermode": "x unified",
         "xaxis": {
@@ -80,6 +81,8 @@ def training_curves(curve: Array, config: RunConfig, at: Progress, revision: str
         },
         "shapes": [_mark(epoch, text) for epoch, text in marks[-20:]],
     }
+    for axis in ("xaxis", "yaxis", "yaxis2"):
+        layout[axis]["automargin"] = False  # it draws everything twice
     return {"data": traces, "layout": layout}
 
 

@@ -21,8 +21,8 @@ from ..faults import fragment
 from ..images import gallery, headline_figures, signed_tiles, weight_tiles
 from ..text import percent
 
-REFRESH_SECONDS = 0.5
-STARTING_SECONDS = 0.15
+REFRESH_SECONDS = 0.6
+STARTING_SECONDS = 0.1
 GUESSES = 12
 
 

@@ -46,26 +46,37 @@ def sidebar() -> None:
         if config.preset in PRESETS:
             st.caption(summary(config.preset))
         _controls("learning_rate", "batch_size", "epochs", "l2")
-        with st.expander("Optimizer"):
-            _controls("optimizer", "schedule")
-            rule = OPTIMIZERS[config.optimizer]
-            _controls(*rule.settings)
-        with st.expander("Augmentation", key="augmentation", on_change="rerun") as fold:
-            _controls("shift", "rotate", "scale", "elastic", "flip")
-            if config.dataset == "mnist":
-                _control("pen_styles")
-            if fold.open:
-                with guard():
-                    _preview(config)
-        with st.expander("More"):
-            _controls("initialisation", "inputs", "label_smoothing", "patience", "keep")
-            _controls("train_images", "seed")
+        for title, draw in (
+            ("Optimizer", _optimizer),
+            ("Augmentation", _augmentation),
+            ("More", _more),
+        ):
+            with st.expander(title, key=f"fold-{title}", on_change="rerun") as fold:
+                if fold.open:
+                    draw(config)
         if config.rate_changes or config.cycles or config.start_from:
             st.caption("These settings repeat another run's starting point or mid-run changes.")
             plainly = config.replace(rate_changes=(), cycles=(), start_from="")
             st.button("Leave those out", on_click=address.set_settings, args=[plainly])
         if config.preset in PRESETS and config != _from_preset(config.preset, config):
             st.button("Reset to the preset", type="tertiary", on_click=_reset)
+
+
+def _optimizer(config: RunConfig) -> None:
+    _controls("optimizer", "schedule", *OPTIMIZERS[config.optimizer].settings)
+
+
+def _augmentation(config: RunConfig) -> None:
+    _controls("shift", "rotate", "scale", "elastic", "flip")
+    if config.dataset == "mnist":
+        _control("pen_styles")
+    with guard():
+        _preview(config)
+
+
+def _more(config: RunConfig) -> None:
+    _controls("initialisation", "inputs", "label_smoothing", "patience", "keep")
+    _controls("train_images", "seed")
 
 
 def _controls(*names: str) -> None:

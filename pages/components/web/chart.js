@@ -1,6 +1,9 @@
 // Draws a Plotly figure, and on later calls changes only what differs.
 
-function loadPlotly(source) {
+// Parsing plotly.js blocks the page for a moment, so a chart with nothing to show yet lets the
+// controls appear first.
+async function loadPlotly(source, urgent) {
+  if (!urgent && !window.Plotly) await new Promise((resolve) => setTimeout(resolve, 600));
   window.glassnetPlotly ??= new Promise((resolve, reject) => {
     const script = Object.assign(document.createElement("script"), { src: source, onerror: reject });
     script.onload = () => resolve(window.Plotly);
@@ -52,9 +55,10 @@ export default function ({ data, parentElement, setStateValue }) {
   plot.style.height = `${data.height}px`;
   plot.ariaLabel = data.label;
 
-  loadPlotly(data.script).then(async (Plotly) => {
-    if (!plot.isConnected) return;
-    const figure = JSON.parse(data.figure);
+  const figure = (plot.wanted = JSON.parse(data.figure));
+  const empty = figure.data.every((trace) => trace.x?.length === 0);
+  loadPlotly(data.script, !empty).then(async (Plotly) => {
+    if (!plot.isConnected || plot.wanted !== figure) return;
     const layout = { uirevision: true, ...figure.layout, template: template(plot, data.colours) };
     await Plotly.react(plot, { ...figure, layout, config: CONFIG });
     plot.removeAllListeners?.("plotly_click");
