@@ -129,3 +129,11 @@ def test_tiled_products_equal_whole_ones(shapes, monkeypatch):
     A, B = (np.random.default_rng(5).normal(size=shape) for shape in shapes)
     assert products._tile(*A.shape, B.shape[-1]) != (len(A), B.shape[-1])
     assert_allclose(products.product(A, B), A @ B, atol=1e-10)
+
+
+def test_tiled_sums_of_products_equal_whole_ones(monkeypatch):
+    monkeypatch.setattr(products, "_short_tile", lambda m, k, n: 48)
+    rng = np.random.default_rng(6)
+    A, B, out = rng.normal(size=(3, 144, 20)), rng.normal(size=(3, 16, 20)), np.empty((144, 16))
+    products.summed_products(A, B, out)
+    assert_allclose(out, np.einsum("imk,ink->mn", A, B), atol=1e-10)

@@ -86,4 +86,5 @@ def _why(run: Run, model: Model, answer: Answer) -> None:
         st.caption("The training images that look most like it, to the network.")
         dataset = run.dataset()
         rows = nearest_training_images(model, dataset, pixels)
-        st.html(gallery(dataset.images[rows], [model.classes[c] for c in dataset.labels[rows]]))
+        names = [model.classes[label] for label in dataset.labels[rows]]
+        st.html(gallery(dataset.images[rows], names, size=50))
