@@ -42,13 +42,10 @@ def render() -> None:
 
 
 def _show(run: Run, state: State) -> None:
-    with st.container():
+    with (notes := st.container()):
         if message := state.message or NOTES.get(state.status):
             bad = state.status in ("diverged", "failed")
             (st.error if bad else st.info)(plain(message))
-        if not state.active:
-            with guard():
-                diagnosis(run)
     live_run(run, state, st.session_state.get("as-change", False))
     with st.container(horizontal=True, vertical_alignment="center"):
         if state.model_step is not None and not state.active:
@@ -58,6 +55,9 @@ def _show(run: Run, state: State) -> None:
         st.toggle(
             "Show weights as change since the start", key="as-change", persist_state="session"
         )
+    if not state.active:
+        with notes, guard():  # last, as it can take a moment the first time
+            diagnosis(run)
 
 
 if __name__ == "__main__":
