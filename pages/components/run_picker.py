@@ -22,10 +22,12 @@ def heading(title: str) -> Run | None:
             return None
         if address.chosen_run_id() not in runs:
             address.choose_run_id(next(iter(runs)))
-        key = key_showing("run-picker", address.chosen_run_id())
+        labels, chosen = run_labels(list(runs.values())), address.chosen_run_id()
+        # The browser knows a choice by its label, so a renamed run needs a new widget.
+        key = key_showing(f"run-picker-{labels[chosen]}", chosen)
         st.selectbox(
             "Run",
-            labels := run_labels(list(runs.values())),
+            labels,
             format_func=labels.__getitem__,
             key=key,
             on_change=lambda: address.choose_run_id(st.session_state[key]),
