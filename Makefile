@@ -6,8 +6,11 @@ BIN := .venv/bin
 run: .venv/run.stamp
 	$(BIN)/streamlit run dashboard.py
 
+# tests/pages runs Streamlit's threads inside pytest. In one process with all the libraries that the
+# other tests load, Python 3.11.7 has crashed there while collecting garbage.
 test: lint browser
-	$(BIN)/pytest
+	$(BIN)/pytest tests/pages
+	$(BIN)/pytest --ignore tests/pages
 
 lint: .venv/test.stamp
 	$(BIN)/ruff check .
