@@ -4,19 +4,14 @@ import ctypes
 import os
 import platform
 import sys
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import psutil
 from threadpoolctl import ThreadpoolController
 
 CONTAINER = Path("/sys/fs/cgroup")
-_limits: list[Any] = []
-_limit_lock = threading.Lock()
 
 
 @cache
@@ -50,22 +45,13 @@ def usable_memory() -> int:
     return int(free)
 
 
-@contextmanager
-def one_blas_thread() -> Iterator[None]:
+def use_one_blas_thread() -> None:
     """We share the cores out ourselves; BLAS threads on top would fight over them.
 
-    The limit is the whole process's, and changes the last bits of products. So it holds from the
-    first thread that comes in until the last one leaves.
+    They would also change the last bits of products. The limit is the whole process's and is never
+    lifted, since another thread may still be relying on it.
     """
-    with _limit_lock:
-        _limits.append(_limits[0] if _limits else _blas().limit(limits=1, user_api="blas"))
-    try:
-        yield
-    finally:
-        with _limit_lock:
-            limit = _limits.pop()
-            if not _limits:
-                limit.restore_original_limits()
+    _blas().limit(limits=1, user_api="blas")
 
 
 @cache

@@ -1,16 +1,10 @@
-from engine import machine
+from concurrent.futures import ThreadPoolExecutor
+
+from engine import Trainer, machine, preset
 
 
-def test_the_blas_limit_holds_until_its_last_user_leaves():
-    def threads():
-        return {blas["num_threads"] for blas in machine._blas().select(user_api="blas").info()}
-
-    first, second = machine.one_blas_thread(), machine.one_blas_thread()
-    with machine._blas().limit(limits=2, user_api="blas"):
-        before = threads()
-        first.__enter__()
-        second.__enter__()
-        first.__exit__(None, None, None)
-        assert threads() <= {1}
-        second.__exit__(None, None, None)
-        assert threads() == before
+def test_blas_stays_at_one_thread_after_a_trainer_in_another_thread_ends():
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(lambda: Trainer(preset("linear"), cores=1).close()).result()
+    libraries = machine._blas().select(user_api="blas").info()
+    assert {library["num_threads"] for library in libraries} <= {1}

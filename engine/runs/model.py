@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from ..data.dataset import DatasetInfo
 from ..errors import GlassnetError
-from ..machine import one_blas_thread, reuse_freed_memory, usable_cores
+from ..machine import reuse_freed_memory, usable_cores, use_one_blas_thread
 from ..nn.layer import Array
 from ..nn.layout import Scaling
 from ..nn.loss import softmax
@@ -63,7 +63,8 @@ class Model:
             logits[start : start + size] = self.logits(batch[start : start + size])
 
         reuse_freed_memory()
-        with one_blas_thread(), ThreadPoolExecutor(usable_cores()) as threads:
+        use_one_blas_thread()
+        with ThreadPoolExecutor(usable_cores()) as threads:
             list(threads.map(fill, range(0, len(batch), size)))
         return logits
 

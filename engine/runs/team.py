@@ -11,7 +11,7 @@ import numpy as np
 
 from ..children import start_child
 from ..errors import GlassnetError
-from ..machine import one_blas_thread
+from ..machine import use_one_blas_thread
 from ..nn.layer import Array
 from .member import PREDICT, TRAIN, Job, Member
 from .shared import Meeting, SharedArrays
@@ -67,8 +67,8 @@ class Team:
             raise GlassnetError("This trainer is closed, or was interrupted in mid-step.")
         self._order[:] = order, count, step
         try:
-            with one_blas_thread():
-                self._leader.carry_out_order()
+            use_one_blas_thread()
+            self._leader.carry_out_order()
         except BaseException as error:
             self.close()  # the members are now out of step
             if isinstance(error, EOFError | OSError):
