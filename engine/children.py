@@ -26,11 +26,19 @@ def start_child(module: str, *arguments: str, **options: Any) -> "subprocess.Pop
     )
 
 
-def when_parent_ends() -> None:
-    """In a child: exits at once when standard input closes."""
-    # On Windows, loading a library hangs while a thread is reading standard input itself.
+def pipe_from_parent() -> int:
+    """In a child: takes standard input over, as a descriptor that a thread may wait on.
+
+    On Windows, loading a library hangs while a thread is reading standard input itself.
+    """
     pipe = os.dup(0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    return pipe
+
+
+def when_parent_ends() -> None:
+    """In a child: exits at once when standard input closes."""
+    pipe = pipe_from_parent()
 
     def watch() -> None:
         while os.read(pipe, 1024):

@@ -87,7 +87,7 @@ def diagnose(run: Run) -> Finding | None:
     """For a run that is not training. None if it is healthy, too young to judge, or taught."""
     state = run.state()
     grown = state.status == "finished" or (state.epoch and state.step >= ENOUGH_STEPS)
-    taught = (run.folder / "extra.npz").exists()  # its settings alone would not make it again
+    taught = run.taught  # its settings alone would not make it again
     if taught or not (grown or state.status == "diverged"):
         return None
     case = _Case(run)

@@ -1,6 +1,5 @@
 """Why this answer: which places mattered, and which training images the picture resembles."""
 
-import hashlib
 from dataclasses import dataclass, field
 from functools import lru_cache
 from math import ceil, prod
@@ -9,7 +8,7 @@ import numpy as np
 
 from ..data.dataset import Dataset
 from ..nn.layer import Array
-from ..runs.model import Model
+from ..runs.model import Model, weights_digest
 from .units import features, training_rows
 
 COVER_STEPS = 28
@@ -53,7 +52,7 @@ def nearest_training_images(model: Model, dataset: Dataset, pixels: Array, count
     """Rows of the dataset, nearest first, by the distance between last-hidden-layer features."""
     config = model.config
     identity = (dataset.info, config.layers, config.inputs, config.train_images)
-    digest = hashlib.sha256(model.weights.data).digest()
+    digest = weights_digest(model.weights)
     rows, known, squares = _remembered(_Subject((*identity, digest), model, dataset))
     own = features(model, pixels.reshape(1, *model.info.shape))[0]
     return np.asarray(rows[np.argsort(squares - 2 * (known @ own), kind="stable")[:count]])

@@ -92,11 +92,15 @@ def read_number(model: Model, source: Source) -> Number:
     return Number(text, sure, prod(a.confidence for a in answers), picture, digits)
 
 
+def is_sure(model: Model, confidence: float) -> bool:
+    return confidence >= (SURE_OF_A_DIGIT if model.info.digits else SURE)
+
+
 def _answer(model: Model, prepared: Prepared) -> Answer:
     if prepared.pixels is None:
         raise NothingDrawnError
     shares = model.probabilities(prepared.pixels[None])[0].tolist()
     best = int(np.argmax(shares))
-    sure = shares[best] >= (SURE_OF_A_DIGIT if model.info.digits else SURE)
+    sure = is_sure(model, shares[best])
     probabilities = dict(zip(model.classes, shares, strict=True))
     return Answer(model.classes[best], best, sure, shares[best], probabilities, prepared)

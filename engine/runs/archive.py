@@ -4,7 +4,6 @@ It is a zip of JSON, text and .npy files. Nothing in it is trusted: its members 
 the names that a run should have, checked, and written afresh into a new folder.
 """
 
-import hashlib
 import io
 import os
 import re
@@ -24,6 +23,7 @@ from ..errors import GlassnetError
 from ..files import FORMAT, Stored, Versioned, atomic_folder, write_json
 from ..nn.layer import Array, Shape
 from . import soundness
+from .model import weights_digest
 from .presets import PRESETS
 from .progress import Progress, State
 from .recorder import last_checkpoint
@@ -179,7 +179,7 @@ def _copy(reader: Reader, run: Run) -> None:
         np.savez(run.snapshot_path(step), weights=weights, updates=np.nan_to_num(updates))
         if step == state.model_step:
             soundness.check_predicts(record, weights)
-            digest = hashlib.sha256(weights.data).hexdigest()[:32]
+            digest = weights_digest(weights)
             honest = state.weights_digest == digest or state.status in soundness.UNSEALED
             require(honest, "its weights do not match their digest")
 

@@ -45,7 +45,7 @@ def _parameters(config: RunConfig, shape: Shape, classes: int) -> int:
 def follows_from_config(run: Run) -> bool:
     """Whether its settings say all about how it was trained. Those of a taught run do not."""
     given_weights = (run.folder / "start.npz").exists() and not run.config.start_from
-    return not given_weights and not (run.folder / "extra.npz").exists()
+    return not given_weights and not run.taught
 
 
 def config_file(run: Run) -> bytes:

@@ -1,5 +1,6 @@
 """A trained network with all that it needs to classify images."""
 
+import hashlib
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,6 +17,10 @@ from ..nn.loss import softmax
 from ..nn.network import Forward, Network
 from ..nn.plan import slice_size
 from .config import RunConfig
+
+
+def weights_digest(weights: Array) -> str:
+    return hashlib.sha256(weights.data).hexdigest()[:32]
 
 
 def input_scaling(config: RunConfig, info: DatasetInfo) -> Scaling:

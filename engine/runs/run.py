@@ -131,6 +131,11 @@ class Run:
         temperature = state.temperature if step == state.best_step else 1.0
         return Model(record.config, record.dataset, self.snapshot(step)["weights"], temperature)
 
+    @property
+    def taught(self) -> bool:
+        """Whether it has extra examples, which its settings alone would not bring back."""
+        return (self.folder / "extra.npz").exists()
+
     def start_weights(self) -> Array | None:
         """Those that it was given in place of random ones."""
         path = self.folder / "start.npz"

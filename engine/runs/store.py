@@ -40,7 +40,7 @@ def create_run(
     if weights is None and config.start_from:
         weights = network.initial_weights(config.initialisation, np.random.default_rng(config.seed))
         _copy_hidden_layers(find_run(config.start_from), network.unpack(weights), config)
-    name = tidy_name(name or _free_name(config.preset or "run"))
+    name = tidy_name(name or free_name(config.preset or "run"))
     folder = new_folder()
     with atomic_folder(folder) as scratch:
         (scratch / "weights").mkdir()
@@ -69,7 +69,7 @@ def _copy_hidden_layers(source: Run, layers: list[dict[str, Array]], config: Run
             array[:] = trained[name]
 
 
-def _free_name(stem: str) -> str:
+def free_name(stem: str) -> str:
     taken = {run.name for run in all_runs()}
     return next(name for n in range(1, len(taken) + 2) if (name := f"{stem}-{n}") not in taken)
 

@@ -13,7 +13,7 @@ from ..data.importers.sources import Upload, single, suffix
 from ..errors import GlassnetError
 from ..nn.layer import Array
 from ..spreadsheet import write_csv
-from .answers import SURE, SURE_OF_A_DIGIT
+from .answers import is_sure
 from .model import Model
 
 COLUMNS = ("row", "label", "sure", "confidence")
@@ -29,10 +29,14 @@ class TableAnswers:
     def rows(self) -> Iterator[dict[str, Any]]:
         """COLUMNS and `probabilities`. Rows count from 1, as Kaggle's ids do."""
         classes = self.model.classes
-        enough = SURE_OF_A_DIGIT if self.model.info.digits else SURE
         for number, row in enumerate(self.probabilities, 1):
             best, shares = int(row.argmax()), row.tolist()
-            answer = (number, classes[best], shares[best] >= enough, round(shares[best], 6))
+            answer = (
+                number,
+                classes[best],
+                is_sure(self.model, shares[best]),
+                round(shares[best], 6),
+            )
             yield dict(
                 zip(COLUMNS, answer, strict=True),
                 probabilities=dict(zip(classes, shares, strict=True)),

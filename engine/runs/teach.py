@@ -5,7 +5,6 @@ learns the new style without forgetting the old ones.
 """
 
 import zipfile
-from itertools import count
 from math import ceil
 
 import numpy as np
@@ -19,7 +18,7 @@ from ..nn.layer import Array
 from ..nn.plan import image_cost
 from .feed import Examples
 from .run import LONGEST_NAME, Run
-from .store import create_run, list_runs
+from .store import create_run, free_name
 
 FILE = "taught.npz"
 STEPS, MOST_EPOCHS = 500, 25
@@ -72,7 +71,7 @@ def teach(run: Run) -> Run:
     generated = config.pen_styles * model.info.digits
     seen = min(STEPS * config.batch_size, max(WORK / image_cost(model.network), 2000))
     part = min(1, seen / (own + generated))
-    if not (run.folder / "extra.npz").exists():  # a copy of a copy is gentle enough already
+    if not run.taught:  # a copy of a copy is gentle enough already
         config = config.replace(learning_rate=config.rate_at(2**62) / GENTLER)
     config = config.replace(
         epochs=min(max(round(seen / (own + generated)), 1), MOST_EPOCHS),
@@ -99,8 +98,7 @@ def teach(run: Run) -> Run:
 
 def _next_name(run: Run) -> str:
     stem = run.name.partition(" taught-")[0][: LONGEST_NAME - 20]
-    taken = {other.name for other in list_runs()}
-    return next(name for n in count(1) if (name := f"{stem} taught-{n}") not in taken)
+    return free_name(f"{stem} taught")
 
 
 def _store(run: Run, images: Array, labels: Array) -> None:

@@ -1,6 +1,5 @@
 """Trains a stored run, obeying its requests."""
 
-import hashlib
 import os
 import sys
 from collections.abc import Callable
@@ -13,6 +12,7 @@ from ..errors import GlassnetError, describe
 from ..files import write_json
 from ..nn.loss import score
 from . import control, locks
+from .model import weights_digest
 from .progress import State, Status
 from .recorder import Recorder, drop_snapshots_after, last_checkpoint, publish
 from .run import Run
@@ -128,7 +128,7 @@ def _conclude(run: Run, status: Status, message: str) -> State:
     if status == "diverged":
         message += f" Epoch {saved.best_epoch} is kept." if saved.best_epoch else ""
     step = saved.step if saved.best_step is None else saved.best_step
-    digest = hashlib.sha256(run.snapshot(step)["weights"].data).hexdigest()[:32]
+    digest = weights_digest(run.snapshot(step)["weights"])
     told = {"status": status, "message": message, "weights_digest": digest}
     # A halt shows at once. A run that ends by itself shows as running until it has its score.
     halted = status in ("paused", "stopped")

@@ -1,7 +1,5 @@
 from streamlit.testing.v1 import AppTest
 
-from engine.data import download
-
 
 def page():
     import streamlit as st
@@ -13,17 +11,11 @@ def page():
     browse()
 
 
-def test_fashion_mnist_is_only_downloaded_when_asked_for(monkeypatch, tmp_path):
-    attempts = []
-
-    def refuse(progress):
-        attempts.append(progress)
-        raise download.DownloadError("No network")
-
-    monkeypatch.setenv("GLASSNET_HOME", str(tmp_path))
-    monkeypatch.setattr(download, "local_folder", lambda: None)
-    monkeypatch.setattr(download, "fetch", refuse)
+def test_fashion_mnist_is_only_downloaded_when_asked_for(failed_downloads):
     app = AppTest.from_function(page, default_timeout=60).run()
-    assert ([button.label for button in app.button], attempts) == (["Download it (31 MB)"], [])
+    assert ([button.label for button in app.button], failed_downloads) == (
+        ["Download it (31 MB)"],
+        [],
+    )
     app.button[0].click().run()
-    assert (app.error[0].value, len(attempts)) == ("No network", 1)
+    assert (app.error[0].value, len(failed_downloads)) == ("No network 403", 1)

@@ -4,7 +4,6 @@ import json
 import os
 import queue
 import subprocess
-import sys
 import threading
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from math import inf
 from pathlib import Path
 from time import perf_counter
 
-from ...children import start_child
+from ...children import pipe_from_parent, start_child
 from ...data.dataset import Dataset, read_dataset
 from ...errors import GlassnetError, describe
 from .. import control, worker
@@ -93,9 +92,10 @@ def main() -> None:
     """Takes an order a line, and answers each with the reason why it could not begin, if any."""
     os.environ["GLASSNET_CORES"] = "1"  # for scoring the test set; an order says how many train
     orders: queue.Queue[bytes] = queue.Queue()
+    pipe = os.fdopen(pipe_from_parent(), "rb")
 
     def listen() -> None:
-        for line in sys.stdin.buffer:
+        for line in pipe:
             orders.put(line)
         os._exit(1)
 
