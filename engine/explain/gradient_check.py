@@ -26,7 +26,8 @@ from ..nn.training import backpropagate
 from ..runs.config import RunConfig
 
 TOLERANCE = 1e-6
-PICTURES = 6
+PICTURES = 8
+"""Enough for convolutions to take the same way as in training."""
 DIRECTIONS = 4
 NUDGES = 1e-5 / 4.0 ** np.arange(8)
 """h. The next is tried when one crosses a kink, or when JCE is too far from straight."""

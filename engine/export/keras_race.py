@@ -14,7 +14,7 @@ from ..nn.layer import Array
 from ..nn.loss import score, targets
 from ..nn.plan import plan_training
 from ..runs.feed import Feed
-from ..runs.member import begin_round
+from ..runs.job import begin_round
 from ..runs.run import Run
 from ..runs.trainer import PROBE_IMAGES
 from ..runs.worker import FEWEST_POINTS

@@ -65,7 +65,8 @@ class ReLU(Activation):
 
     def forward(self, Z: Array, context: Context) -> tuple[Array, Backward]:
         A = np.maximum(Z, constant(0, Z.shape[Z.ndim // 4 :], Z.dtype))
-        return A, lambda dA: dA * (A > 0)
+        is_open = A > 0
+        return A, lambda dA: dA * is_open
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .layer import Array, Backward, Context, Layer, Parameter, Shape
-from .layout import channel_sum, per_channel
+from .layout import channel_sum, contiguous, per_channel
 
 EPSILON = 1e-3
 MOMENTUM = 0.9  # Keras's 0.99 needs hundreds of steps to settle, and runs here can be shorter
@@ -36,13 +36,11 @@ class BatchNorm(Layer):
 
     def forward(self, x: Array, context: Context) -> tuple[Array, Backward]:
         own, mode = context.parameters, context.mode
-        x = np.ascontiguousarray(x)
+        x, m = contiguous(x), x.size / x.shape[1] / mode.share
         if mode.training:
-            sums = mode.total(np.append(channel_sum(x), x.dtype.type(x.size // x.shape[1])))
-            m = sums[-1]
-            mean = sums[:-1] / m
+            mean = mode.total(channel_sum(x))[0] / m
             centred = x - per_channel(mean, x)
-            variance = mode.total(channel_sum(centred, centred)) / m
+            variance = mode.total(channel_sum(centred, centred))[0] / m
             if mode.keeps_statistics:
                 own["mean"] += (1 - MOMENTUM) * (mean - own["mean"])
                 own["variance"] += (1 - MOMENTUM) * (variance - own["variance"])
@@ -50,19 +48,18 @@ class BatchNorm(Layer):
             centred, variance = x - per_channel(own["mean"], x), own["variance"]
         sigma = np.sqrt(variance + EPSILON)
         scale = per_channel(own["gamma"] / sigma, x)
-        y = centred * scale
-        y += per_channel(own["beta"], x)
 
         def backward(dy: Array) -> Array:
             d_beta, d_gamma = channel_sum(dy), channel_sum(dy, centred) / sigma
             context.gradients["beta"][:], context.gradients["gamma"][:] = d_beta, d_gamma
-            if not mode.training:
-                return np.asarray(dy * scale)
-            d_beta, d_gamma = mode.total(np.concatenate([d_beta, d_gamma])).reshape(2, -1)
-            dx: Array = centred * per_channel(-d_gamma / (m * sigma), x)
-            dx += dy
-            dx -= per_channel(d_beta / m, x)
-            dx *= scale
+            if mode.training:
+                d_beta, d_gamma = mode.total(d_beta, d_gamma)
+                dy = (
+                    dy
+                    - per_channel(d_beta / m, x)
+                    - centred * per_channel(d_gamma / (m * sigma), x)
+                )
+            dx: Array = scale * dy
             return dx
 
-        return y, backward
+        return centred * scale + per_channel(own["beta"], x), backward

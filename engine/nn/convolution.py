@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
-
 from .layer import NO_GRADIENT, Array, Backward, Context, Layer, Parameter, Shape, picture_shape
-from .layout import channel_sum, per_channel, runs
-from .products import empty, product, summed_products
+from .layout import channel_sum, per_channel
+from .products import product, summed_products
+from .windows import Windows
+from .winograd import correlate_in_tiles, tiles_pay
 
 
 @dataclass(frozen=True)
@@ -62,58 +62,23 @@ class Conv(Layer):
     def forward(self, X: Array, context: Context) -> tuple[Array, Backward]:
         return add_bias(*self.correlate(X, context), context)
 
-    def correlate(self, X: Array, context: Context, multiple: int = 1) -> tuple[Array, Backward]:
-        """X ∗ F, with its height and width rounded down to a multiple of `multiple`."""
-        k, s = self.kernel, self.stride
+    def correlate(self, X: Array, context: Context) -> tuple[Array, Backward]:
+        """X ∗ F, without the bias."""
         height, channels, width, n = X.shape
-        rows = self.output_size(height) // multiple * multiple
-        columns = self.output_size(width) // multiple * multiple
-        (top, bottom), (left, right) = self.margins(height), self.margins(width)
-        padded_shape = (top + height + bottom, channels, left + width + right, n)
-        inside = np.s_[top : top + height, :, left : left + width]
-        padded = X
-        if padded_shape != X.shape or not X.flags.c_contiguous:
-            padded = np.zeros(padded_shape, X.dtype)
-            padded[inside] = X
-
-        # Copy k sideways shifts of each row. k neighbouring rows of the copy are then, with no
-        # further copying, the matrix P for one row of the output.
-        used = s * (rows - 1) + k
-        shifts = empty((used, k, channels, columns, n), X.dtype)
-        source, target = runs(padded[:used]), runs(shifts)
-        for j in range(k):
-            target[:, j] = source[:, :, j : j + s * columns : s]
-        P = _stacks(shifts.reshape(used, k * channels, -1), k)[::s]
-        F = context.parameters["W"]
+        rows, columns = context.kept or (self.output_size(height), self.output_size(width))
+        top, left = self.margins(height)[0], self.margins(width)[0]
+        windows = Windows(self.kernel, self.stride, rows, columns, top, left)
+        if (self.kernel, self.stride) == (3, 1) and tiles_pay(channels, self.filters, n):
+            return correlate_in_tiles(X, windows, context)
+        F, P = context.parameters["W"], windows.cut(X)
         O = product(F.reshape(-1, self.filters).T, P)
 
         def backward(dO: Array) -> Array:
-            dO = dO.reshape(rows, self.filters, -1)
-            dF = context.gradients["W"].reshape(-1, self.filters)
-            summed_products(P, dO, out=dF)
-            if not context.needs_dx:
-                return NO_GRADIENT
-            # Down the picture: a full convolution of dO with the kernel upside down.
-            spaced = empty((used + k - 1, *dO.shape[1:]), dO.dtype)
-            spaced.fill(0)
-            spaced[k - 1 : used + k - 1 : s][:rows] = dO
-            flipped = F[::-1].transpose(1, 2, 0, 3).reshape(k * channels, -1)
-            d_shifts = product(flipped, _stacks(spaced, k)[top : top + height])
-            d_shifts = d_shifts.reshape(-1, k, channels, columns, n)
-            # Across it: every shifted copy hands its gradient back to where it came from.
-            dX = np.zeros((height, *padded_shape[1:]), dO.dtype)
-            for j in range(k):
-                dX[: len(d_shifts), :, j : j + s * columns : s] += d_shifts[:, j]
-            return np.ascontiguousarray(dX[:, :, left : left + width])
+            dO = dO.reshape(O.shape)
+            context.gradients["W"][:] = summed_products(P, dO).reshape(F.shape)
+            return windows.carry_back(F, dO, X.shape) if context.needs_dx else NO_GRADIENT
 
         return O.reshape(rows, self.filters, columns, n), backward
-
-
-def _stacks(rows: Array, k: int) -> Array:
-    """A view in which matrix i is the matrices i to i + k − 1 of `rows`, one above the other."""
-    count, height, width = rows.shape
-    strides = (height * width * rows.itemsize, width * rows.itemsize, rows.itemsize)
-    return np.ndarray((count - k + 1, k * height, width), rows.dtype, rows, 0, strides)
 
 
 def add_bias(O: Array, earlier: Backward, context: Context) -> tuple[Array, Backward]:

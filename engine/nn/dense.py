@@ -41,7 +41,7 @@ class Dense(Layer):
         def backward(dZ: Array) -> Array:
             product(x.T, dZ, out=context.gradients["W"])
             context.gradients["b"][:] = channel_sum(dZ)
-            return np.matmul(dZ, W.T, out=np.empty_like(x)) if context.needs_dx else NO_GRADIENT
+            return product(dZ, W.T, out=np.empty_like(x)) if context.needs_dx else NO_GRADIENT
 
         return Z, backward
 

@@ -25,9 +25,8 @@ class Dropout(Layer):
     def forward(self, x: Array, context: Context) -> tuple[Array, Backward]:
         if not context.mode.training:
             return x, lambda dy: dy
-        assert context.mode.rng is not None, "training with dropout needs Mode.rng"
         # One 64-bit draw makes four 16-bit ones: a quarter of the cost of rng.random.
-        draws = context.mode.rng.bit_generator.random_raw(x.size // 4 + 1).view(np.uint16)
+        draws = context.mode.random_bits(x.size // 4 + 1).view(np.uint16)
         mask = (draws[: x.size] >= round(self.rate * 2**16)).astype(x.dtype).reshape(x.shape)
         mask *= 1 / (1 - self.rate)
         return x * mask, lambda dy: dy * mask

@@ -20,6 +20,7 @@ Array = NDArray[Any]
 Shape = tuple[int, ...]
 """The shape of one example: (height, width, channels) for pictures, else (features,)."""
 Backward = Callable[[Array], Array]
+Forward = Callable[[Array], tuple[Array, Backward]]
 
 NO_GRADIENT: Array = np.empty(0)
 """What `backward` returns when nobody needs dx."""
@@ -40,10 +41,18 @@ class Mode:
 
     training: bool = False
     rng: np.random.Generator | None = None
-    total: Callable[[Array], Array] = field(default=lambda values: values)
-    """Adds an array up over all parts of the batch, when a pass sees only one part."""
     keeps_statistics: bool = False
     """Whether this pass updates the running averages of batch normalisation."""
+    share: float = 1.0
+    """The part of the batch that this pass sees."""
+
+    def total(self, *values: Array) -> list[Array]:
+        """Adds each array up over all parts of the batch."""
+        return list(values)
+
+    def random_bits(self, count: int) -> Array:
+        assert self.rng is not None, "this layer needs Mode.rng"
+        return np.asarray(self.rng.bit_generator.random_raw(count))
 
 
 @dataclass
@@ -54,6 +63,8 @@ class Context:
     gradients: dict[str, Array] = field(default_factory=dict)
     mode: Mode = field(default_factory=Mode)
     needs_dx: bool = True
+    kept: Shape = ()
+    """How many rows and columns of the output later layers use, if that is known."""
 
 
 @dataclass(frozen=True)

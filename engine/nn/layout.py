@@ -6,7 +6,7 @@ moves long unbroken runs of numbers. Features and channels are axis 1 in both.
 """
 
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -48,9 +48,22 @@ def from_engine(x: Array) -> Array:
     return x.transpose(3, 0, 2, 1) if x.ndim == 4 else x
 
 
+def blank(like: Array, *shape: int) -> Array:
+    """A new array, for numbers of the same type."""
+    return np.empty_like(like, shape=shape, order="C")
+
+
+def contiguous(x: Array) -> Array:
+    return x.astype(x.dtype, order="C", copy=False)
+
+
 def per_channel(values: Array, x: Array) -> Array:
-    """One value for each channel or feature, shaped to broadcast over x."""
-    return values[:, None, None] if x.ndim == 4 else values
+    """One value for each channel or feature, shaped to broadcast over x in long runs."""
+    if x.ndim == 2:
+        return values
+    row = blank(values, *x.shape[1:])
+    row[...] = values[:, None, None]
+    return row
 
 
 def channel_sum(x: Array, times: Array | None = None) -> Array:
@@ -61,10 +74,10 @@ def channel_sum(x: Array, times: Array | None = None) -> Array:
         return total
     rows = x.reshape(*x.shape[:2], -1)
     if times is None:  # BLAS adds several times faster than ndarray.sum
-        total = rows @ constant(1, rows.shape[2:], x.dtype)
+        by_row = rows @ constant(1, rows.shape[2:], x.dtype)
     else:
-        total = np.vecdot(rows, times.reshape(rows.shape))
-    return np.asarray(total.sum(axis=0))
+        by_row = np.vecdot(rows, times.reshape(rows.shape))
+    return channel_sum(by_row)
 
 
 @lru_cache(64)
@@ -75,9 +88,26 @@ def constant(value: int, shape: Shape, dtype: np.dtype[Any]) -> Array:
 
 def runs(x: Array) -> Array:
     """A view whose items are whole runs of n numbers, which makes a strided copy 3× as fast."""
-    return x.view(_run_type(x.shape[-1] * x.itemsize))
+    return x.view((np.void, x.shape[-1] * x.itemsize)) if x.shape[-1] > 1 else x
 
 
-@cache
-def _run_type(size: int) -> np.dtype[Any]:
-    return np.dtype((np.void, size))
+def deal(x: Array, hands: int) -> Array:
+    """Deals a picture's columns out like cards, into a stack of pictures. Leftovers are dropped."""
+    height, channels, width, n = x.shape
+    parts = blank(x, hands, height, channels, width // hands, n)
+    for j in range(hands):
+        runs(parts)[j] = runs(x)[:, :, j : width // hands * hands : hands]
+    return parts
+
+
+def interleave(parts: Array, width: int) -> Array:
+    """The inverse of `deal`, cut to that width or filled up to it with zeros."""
+    hands, height, channels, columns, n = parts.shape
+    if hands == 1:
+        return parts.reshape(parts.shape[1:])
+    x = blank(parts, height, channels, width, n)
+    x[:, :, hands * columns :] = 0
+    for j in range(hands):
+        place = runs(x)[:, :, j : hands * columns : hands]
+        place[...] = runs(parts)[j, :, :, : place.shape[2]]
+    return x

@@ -10,7 +10,7 @@ NO_CLASS = -1
 
 def _shifted(Z: Array) -> Array:
     """Z minus each row's maximum: softmax stays the same, and e^Z cannot overflow."""
-    shifted = np.array(Z, order="F")  # column by column, NumPy reduces short rows far faster
+    shifted = Z.copy(order="F")  # column by column, NumPy reduces short rows far faster
     shifted -= shifted.max(axis=1, keepdims=True)
     return shifted
 

@@ -4,21 +4,16 @@ All parameters lie in one flat vector, `weights`: first every W, then every bias
 statistics. An update or a checkpoint is then a single array, and `unpack` gives each layer views.
 """
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from math import prod
 
 import numpy as np
 
-from .activations import Activation
-from .convolution import Conv, add_bias
 from .dense import Dense, Flatten
 from .initialisation import draw_weights
-from .layer import Array, Backward, Context, Layer, Mode, Shape
+from .layer import Array, Backward, Context, Forward, Layer, Mode, Shape
 from .notation import format_layer
-from .pooling import MaxPool
-
-Forward = Callable[[Array], tuple[Array, Backward]]
+from .shortcuts import arrange
 
 
 class LayerError(ValueError):
@@ -87,7 +82,7 @@ class Network:
         if not input_gradient:  # nothing learns from a gradient above the first parameters
             first = next(i for i, own in enumerate(self.parameters) if own)
             contexts[first].needs_dx = False
-        steps = _pool_early(self.layers, contexts)
+        steps = arrange(self.layers, self.shapes, contexts)
 
         def forward(x: Array) -> tuple[Array, Backward]:
             tape = []
@@ -111,38 +106,3 @@ class Network:
             x, _ = layer.forward(x, context)
             outputs.append(x)
         return outputs
-
-
-def _pool_early(layers: list[Layer], contexts: list[Context]) -> list[Forward]:
-    """The layers as steps, with max pooling moved ahead of the activation and the bias before it.
-
-    The largest of a tile is still the largest after a bias and an activation, so the result is
-    the same, and those two work on a quarter of the numbers.
-    """
-    order: list[tuple[Layer, Context]] = []
-    for layer, context in zip(layers, contexts, strict=True):
-        at = len(order)
-        while isinstance(layer, MaxPool) and at and isinstance(order[at - 1][0], Activation):
-            at -= 1
-        order.insert(at, (layer, context))
-    steps: list[Forward] = []
-    for index, (layer, context) in enumerate(order):
-        before, its_context = order[index - 1]
-        if index and isinstance(layer, MaxPool) and isinstance(before, Conv):
-            steps[-1] = partial(_convolve_and_pool, before, layer, its_context)
-        else:
-            steps.append(partial(_step, layer, context))
-    return steps
-
-
-def _step(layer: Layer, context: Context, x: Array) -> tuple[Array, Backward]:
-    return layer.forward(x, context)
-
-
-def _convolve_and_pool(
-    conv: Conv, pool: MaxPool, context: Context, x: Array
-) -> tuple[Array, Backward]:
-    O, conv_backward = conv.correlate(x, context, multiple=pool.size)
-    pooled, pool_backward = pool.forward(O, context)
-    # The bias is added in place, and the pool's backward pass still needs its own output.
-    return add_bias(pooled.copy(), lambda d: conv_backward(pool_backward(d)), context)

@@ -14,9 +14,9 @@ from .convolution import Conv
 from .network import Network
 
 MOST_LANES = 32
-SLICE_NUMBERS = 700_000
-"""The largest activation of a slice; larger ones fall out of the cache."""
-CALL_COST = 1_500_000
+SLICES = {64: 7_000, 32: 25_000, 16: 100_000}
+"""Images in a slice, by the largest activation of one image with which they stay in the cache."""
+CALL_COST = 500_000
 """Calling one layer forward and back takes about as long as this many multiplications."""
 ROUND_COST = 12e9
 
@@ -44,8 +44,8 @@ def slice_size(network: Network) -> int:
     """How many images go through the network at once."""
     if not any(isinstance(layer, Conv) for layer in network.layers):
         return max(16, 1_000_000 // max(map(prod, network.shapes)))  # BLAS minds the cache itself
-    fitting = SLICE_NUMBERS // max(map(prod, network.shapes))
-    return max(8, min(64, fitting // 16 * 16))
+    largest = max(map(prod, network.shapes))
+    return next((size for size, most in SLICES.items() if largest <= most), 8)
 
 
 def plan_training(network: Network, batch_size: int) -> Plan:
@@ -54,7 +54,10 @@ def plan_training(network: Network, batch_size: int) -> Plan:
     lane_overhead = CALL_COST * len(network.layers) + 40 * network.trainable
     # Nearly every machine has a second core. More lanes must each be worth their overhead.
     lanes = 2 if batch_size > 1 and work + 100 * network.trainable > lane_overhead else 1
-    while 2 * lanes <= min(MOST_LANES, batch_size // 8) and work >= 20 * lanes * lane_overhead:
+    while 2 * lanes <= min(MOST_LANES, batch_size // 8):
+        narrow = batch_size // (2 * lanes) < 32  # short runs of numbers are slow as well
+        if work < (60 if narrow else 17) * lanes * lane_overhead:
+            break
         lanes *= 2
     return Plan(
         lanes=lanes,

@@ -7,8 +7,7 @@ from functools import reduce
 import numpy as np
 
 from .layer import Array, Backward, Context, Layer, Shape, picture_shape
-from .layout import runs
-from .products import empty
+from .layout import blank, contiguous, deal, interleave
 
 Share = Callable[[Array, list[Array]], None]
 """Shares a gradient out among the arrays that were merged."""
@@ -36,22 +35,16 @@ class Pool(Layer):
         return height // self.size, width // self.size, channels
 
     def forward(self, x: Array, context: Context) -> tuple[Array, Backward]:
-        s, shape = self.size, x.shape
-        height, width = shape[0] // s * s, shape[2] // s * s
-        x = np.ascontiguousarray(x)
+        s, shape, x = self.size, x.shape, contiguous(x)
+        height = shape[0] // s * s
         flat, share_rows = self.merge([x[i:height:s] for i in range(s)])
-        y, share_columns = self.merge([flat.take(np.arange(j, width, s), 2) for j in range(s)])
+        y, share_columns = self.merge(list(deal(flat, s)))
 
         def backward(dy: Array) -> Array:
-            d_columns = [np.empty_like(y) for _ in range(s)]
-            share_columns(dy, d_columns)
-            d_flat = np.empty_like(flat)
-            d_flat[:, :, width:] = 0
-            for j, d_column in enumerate(d_columns):
-                runs(d_flat)[:, :, j:width:s] = runs(d_column)
-            dx = empty(shape, dy.dtype)
+            d_columns, dx = blank(dy, s, *dy.shape), blank(dy, *shape)
+            share_columns(dy, list(d_columns))
+            share_rows(interleave(d_columns, shape[2]), [dx[i:height:s] for i in range(s)])
             dx[height:] = 0
-            share_rows(d_flat, [dx[i:height:s] for i in range(s)])
             return dx
 
         return y, backward
@@ -67,12 +60,15 @@ class MaxPool(Pool):
     kind = "maxpool"
 
     def merge(self, parts: list[Array]) -> tuple[Array, Share]:
-        largest = reduce(np.maximum, parts)
+        largest, wins = parts[0], []
+        for part in parts[1:]:
+            wins.append(part > largest)
+            largest = np.maximum(largest, part)
 
         def share(left: Array, shares: list[Array]) -> None:
-            for part, taken in zip(parts[:-1], shares, strict=False):
-                np.multiply(left, part == largest, out=taken)
-                left = np.subtract(left, taken, out=shares[-1])
+            for won, taken in zip(wins[::-1], shares[::-1], strict=False):
+                np.multiply(left, won, out=taken)
+                left = np.subtract(left, taken, out=shares[0])
 
         return largest, share
 

@@ -9,9 +9,8 @@ parts, for the cache or for several cores, without changing the maths.
 
 from dataclasses import dataclass
 
-from .layer import Array
+from .layer import Array, Forward
 from .loss import jce_gradient
-from .network import Forward
 from .optimizers import Optimizer
 
 FLUSH_EVERY = 64

@@ -1,6 +1,8 @@
 """A trained network with all that it needs to classify images."""
 
 import hashlib
+from collections import deque
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,12 +13,16 @@ from numpy.typing import ArrayLike
 from ..data.dataset import DatasetInfo
 from ..errors import GlassnetError
 from ..machine import reuse_freed_memory, usable_cores, use_one_blas_thread
-from ..nn.layer import Array
+from ..nn.layer import Array, Forward
 from ..nn.layout import Scaling
 from ..nn.loss import softmax
-from ..nn.network import Forward, Network
+from ..nn.network import Network
 from ..nn.plan import slice_size
 from .config import RunConfig
+from .replay import Replayed, aligned
+
+FEW = 4
+"""Batches up to this size, and whole slices, are worth recording."""
 
 
 def weights_digest(weights: Array) -> str:
@@ -55,27 +61,55 @@ class Model:
 
     @cached_property
     def _forward(self) -> Forward:
-        return self.network.bind(self.network.contexts(self.weights))
+        weights = aligned(self.weights.nbytes).view(self.weights.dtype)
+        weights[:] = self.weights
+        return self.network.bind(self.network.contexts(weights))
+
+    @cached_property
+    def _idle(self) -> dict[bool, deque[Replayed]]:
+        """Recordings that no thread is playing, of logits and of probabilities."""
+        return {False: deque(), True: deque()}
 
     def logits(self, images: ArrayLike) -> Array:
         """(n, classes), for pixels in 0..255 shaped (n, height, width[, channels])."""
-        batch, size = self._as_batch(images), self.slice_size
+        return self._predict(self._as_batch(images), False)
+
+    def probabilities(self, images: ArrayLike) -> Array:
+        """Calibrated probabilities, (n, classes), for images that are in the dataset's form."""
+        return self._predict(self._as_batch(images), True)
+
+    def _predict(self, batch: Array, calibrated: bool) -> Array:
+        size = self.slice_size
+        if FEW < len(batch) < size:
+            return self._function(calibrated)(None, batch)
         if 0 < len(batch) <= size:
-            return self._forward(self.scaling(batch))[0]
-        logits = np.empty((len(batch), len(self.classes)), np.float32)
+            idle = self._idle[calibrated]
+            try:
+                replayed = idle.pop()
+            except IndexError:
+                replayed = Replayed(self._function(calibrated))
+            output = replayed(batch)
+            idle.append(replayed)
+            return output
+        outputs = np.empty((len(batch), len(self.classes)), np.float32)
 
         def fill(start: int) -> None:
-            logits[start : start + size] = self.logits(batch[start : start + size])
+            outputs[start : start + size] = self._predict(batch[start : start + size], calibrated)
 
         reuse_freed_memory()
         use_one_blas_thread()
         with ThreadPoolExecutor(usable_cores()) as threads:
             list(threads.map(fill, range(0, len(batch), size)))
-        return logits
+        return outputs
 
-    def probabilities(self, images: ArrayLike) -> Array:
-        """Calibrated probabilities, (n, classes), for images that are in the dataset's form."""
-        return softmax(self.logits(images) / self.temperature)
+    def _function(self, calibrated: bool) -> Callable[[object, Array], Array]:
+        forward, scaling, temperature = self._forward, self.scaling, self.temperature
+
+        def output(_: object, images: Array) -> Array:
+            Z = forward(scaling(images))[0]
+            return softmax(Z / temperature) if calibrated else Z
+
+        return output
 
     def _as_batch(self, images: ArrayLike) -> Array:
         given = np.asarray(images)

@@ -13,7 +13,8 @@ from ..children import start_child
 from ..errors import GlassnetError
 from ..machine import use_one_blas_thread
 from ..nn.layer import Array
-from .member import PREDICT, TRAIN, Job, Member
+from .job import Job
+from .member import PREDICT, TRAIN, Member
 from .shared import Meeting, SharedArrays
 
 

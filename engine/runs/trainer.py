@@ -21,7 +21,7 @@ from ..nn.plan import plan_training, training_bytes
 from ..nn.training import UpdateRule
 from .config import RunConfig
 from .feed import Examples, Feed
-from .member import Job
+from .job import Job
 from .model import Model, input_scaling
 from .progress import Point, Progress
 from .team import Team

@@ -11,7 +11,7 @@ from engine.explain import gradient_check
 from engine.explain.checks import run_checks
 from engine.explain.gradient_check import finite_difference_errors, make_trial
 from engine.explain.twin_check import keras_findings, twin_errors
-from engine.nn import network, optimizers
+from engine.nn import optimizers, shortcuts
 from engine.nn.notation import LAYERS
 from engine.runs.config import RunConfig
 from engine.runs.presets import PRESETS, preset
@@ -117,8 +117,8 @@ def test_a_wrong_gradient_fails_both_checks(kind, theirs, monkeypatch):
 
 
 def test_a_bias_gradient_forgotten_on_the_fast_path_fails_both_checks(theirs, monkeypatch):
-    right = network.add_bias
-    monkeypatch.setattr(network, "add_bias", lambda O, back, own: (right(O, back, own)[0], back))
+    right = shortcuts.add_bias
+    monkeypatch.setattr(shortcuts, "add_bias", lambda O, back, own: (right(O, back, own)[0], back))
     assert finite_difference_errors(trial_of())["6. conv 3 padding=2"] == 1
     assert twin_errors(trial_of(), theirs["adam"])["gradients"]["6. conv 3 padding=2"] == 1
 

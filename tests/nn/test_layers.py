@@ -1,6 +1,7 @@
 """Every layer against finite differences, and the fast ones against their slow, obvious twins."""
 
 from itertools import product as every
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from engine.nn import products
+from engine.nn import convolution, products
 from engine.nn.convolution import Conv
 from engine.nn.layer import Context, Mode
 from engine.nn.layout import from_engine, to_engine
@@ -79,6 +80,37 @@ def test_convolution_matches_plain_loops(shape, conv, n):
     assert_allclose(dX, d_padded[:, top : top + shape[0], left : left + shape[1]], atol=1e-10)
 
 
+@given(
+    st.tuples(st.integers(1, 9), st.integers(1, 9), st.integers(1, 3)),
+    st.builds(Conv, st.integers(1, 4), padding=st.sampled_from([0, 1, 2, 5, "same"])),
+)
+def test_winograds_tiles_give_the_plain_convolution(shape, conv):
+    assume(conv.output_size(min(shape[:2])) > 0)
+    rng = np.random.default_rng(2)
+    X, parameters = rng.normal(size=(3, *shape)), random_parameters(conv, shape, rng)
+    dO, results = rng.normal(size=(3, *conv.output_shape(shape))), []
+    for tiled in (False, True):
+        with patch.object(convolution, "tiles_pay", return_value=tiled):
+            O, backward = run(conv, X, parameters)
+        dX, gradients = backward(dO)
+        results.append([O, dX, gradients["W"]])
+    for plain, in_tiles in zip(*results, strict=True):
+        assert_allclose(in_tiles, plain, atol=1e-10)
+
+
+def test_winograds_tiles_keep_a_blank_background_at_exactly_zero():
+    """Rounding noise there would open ReLUs that the plain convolution leaves shut."""
+    rng, conv = np.random.default_rng(0), Conv(32)
+    X = np.zeros((8, 9, 9, 32), np.float32)
+    X[:, 3, 4] = rng.normal(size=(8, 32))
+    assert convolution.tiles_pay(32, 32, 8)
+    F = rng.normal(size=(3, 3, 32, 32)).astype(np.float32)
+    O, _ = run(conv, X, {"W": F, "b": np.zeros(32, np.float32)})
+    assert np.argwhere(O.any(axis=(0, 3))).tolist() == [
+        [r, c] for r in (1, 2, 3) for c in (2, 3, 4)
+    ]
+
+
 def test_the_two_convolution_identities():
     def slide(X, F):
         rows, columns = (a - b + 1 for a, b in zip(X.shape, F.shape, strict=True))
@@ -120,20 +152,28 @@ def test_dropout_keeps_the_mean_and_rests_in_prediction():
     assert (run(dropout, x, {}, training=False)[0] == 1).all()
 
 
-@pytest.mark.parametrize(
-    "shapes", [((66, 784), (784, 256)), ((64, 288), (3, 288, 160)), ((290, 64), (2, 64, 80))]
+@given(
+    st.sampled_from([1, 16, 66, 130, 250, 784]),
+    st.sampled_from([9, 64, 288, 784]),
+    st.sampled_from([10, 80, 160, 256, 300, 1040]),
+    st.sampled_from(["plain", "transposed", "stack"]),
 )
-def test_tiled_products_equal_whole_ones(shapes, monkeypatch):
-    monkeypatch.setattr(products, "_small_is_fast", lambda: True)
-    monkeypatch.setattr(products, "_tile", products._tile.__wrapped__)
-    A, B = (np.random.default_rng(5).normal(size=shape) for shape in shapes)
-    assert products._tile(*A.shape, B.shape[-1]) != (len(A), B.shape[-1])
-    assert_allclose(products.product(A, B), A @ B, atol=1e-10)
+def test_tiled_products_equal_whole_ones(m, k, n, form):
+    rng = np.random.default_rng(5)
+    A, B = rng.normal(size=(m, k)), rng.normal(size=(2, k, n))
+    B = {"plain": B[0], "transposed": np.asfortranarray(B[0]), "stack": B}[form]
+    with tiles_on_any_machine():
+        assert_allclose(products.product(A, B), A @ B, atol=1e-10)
 
 
-def test_tiled_sums_of_products_equal_whole_ones(monkeypatch):
-    monkeypatch.setattr(products, "_short_tile", lambda m, k, n: 48)
+def test_tiled_sums_of_products_equal_whole_ones():
     rng = np.random.default_rng(6)
-    A, B, out = rng.normal(size=(3, 144, 20)), rng.normal(size=(3, 16, 20)), np.empty((144, 16))
-    products.summed_products(A, B, out)
-    assert_allclose(out, np.einsum("imk,ink->mn", A, B), atol=1e-10)
+    A, B = rng.normal(size=(3, 144, 20)), rng.normal(size=(3, 16, 20))
+    with tiles_on_any_machine():
+        assert products._short_tile(144, 20, 16) == 72
+        assert_allclose(products.summed_products(A, B), np.einsum("imk,ink->mn", A, B), atol=1e-10)
+
+
+def tiles_on_any_machine():
+    uncached = {name: getattr(products, name).__wrapped__ for name in ("_tile", "_short_tile")}
+    return patch.multiple(products, _small_is_fast=lambda: True, **uncached)

@@ -14,6 +14,7 @@ from engine.explain.lesson_convolution import (
 from engine.explain.lesson_source import excerpt
 from engine.nn.convolution import Conv
 from engine.nn.layer import Array
+from engine.nn.windows import Windows
 
 from . import convolution_figures as figures
 from .number_grid import number_grid, titled
@@ -97,6 +98,8 @@ def backward_lab() -> None:
             st.html(titled("What the engine's backward pass gives", own))
     with st.expander("The engine's code, which also handles any stride, padding and channels"):
         source = excerpt(Conv.correlate, "backward" if index else "forward")
+        if windows := (Windows.cut, None, Windows.carry_back)[index]:
+            source += f"\n\n{excerpt(windows)}"
         st.container(key="source").code(source, wrap_lines=True)
 
 
