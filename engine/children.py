@@ -21,7 +21,8 @@ def start_child(module: str, *arguments: str, **options: Any) -> "subprocess.Pop
         stdin=subprocess.PIPE,
         bufsize=0,
         env=environment,
-        start_new_session=True,  # Ctrl-C is for the parent to handle
+        # Ctrl-C is for the parent to handle. In a session of its own, Linux would ignore `nice`.
+        process_group=0,
         **options,
     )
 

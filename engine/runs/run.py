@@ -3,7 +3,7 @@
 import zipfile
 import zlib
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
@@ -129,7 +129,8 @@ class Run:
         if step is None:
             raise GlassnetError(f'"{self.name}" has no weights yet: its training has not begun.')
         temperature = state.temperature if step == state.best_step else 1.0
-        return Model(record.config, record.dataset, self.snapshot(step)["weights"], temperature)
+        weights = self.snapshot(step)["weights"]
+        return _kept_model(_Source(record, temperature, id(weights), weights))
 
     @property
     def taught(self) -> bool:
@@ -174,6 +175,22 @@ def tidy_name(name: str) -> str:
     if not 0 < len(name) <= LONGEST_NAME:
         raise GlassnetError(f"A name needs 1 to {LONGEST_NAME} characters.")
     return name
+
+
+@dataclass(frozen=True)
+class _Source:
+    """Equal for the very same array, which `_read_arrays` gives until its file changes."""
+
+    record: Record
+    temperature: float
+    identity: int
+    weights: Array = field(compare=False)
+
+
+@lru_cache(2)
+def _kept_model(source: _Source) -> Model:
+    """A model that is asked for again has its recordings ready."""
+    return Model(source.record.config, source.record.dataset, source.weights, source.temperature)
 
 
 @lru_cache(4)
