@@ -19,6 +19,7 @@ from pages.components.navigation import PAGES
 from tests.browser.conftest import launch, serve
 
 IDLE = "document.querySelector('[data-test-script-state=notRunning]')"
+TRAIN_BUTTON = "[data-testid=stMain] button[kind=primary]"
 STOPWATCH = """() => {
     addEventListener("pointermove", () => { window.lifted = performance.now(); }, true);
     new MutationObserver(() => {
@@ -42,13 +43,12 @@ def wait_for(page: Page, condition: str) -> None:
     page.wait_for_function(condition, polling=20)
 
 
-def first_paint(browser: Browser, bare: bool) -> float:
-    """From `streamlit run` until the page's heading, and for ours its Train button, shows."""
+def first_paint(browser: Browser, bare: bool, shown: str = "h1") -> float:
+    """From `streamlit run` until the page's heading, or something else, shows."""
     start = time.perf_counter()
-    ready = "h1" if bare else "[data-testid=stMain] button[kind=primary]"
     with fresh_page(browser, bare) as page:
         page.goto("/", wait_until="commit")
-        wait_for(page, f"document.querySelector('{ready}')")
+        wait_for(page, f"document.querySelector('{shown}')")
         return time.perf_counter() - start
 
 
@@ -125,10 +125,12 @@ def main() -> None:
     with sync_playwright() as playwright:
         browser = launch(playwright)
         heading("In the browser, ms", "Glassnet", "Baseline", "Ratio")
-        paints = in_turn({bare: partial(first_paint, browser, bare) for bare in (False, True)}, 5)
-        compare("First paint, against an empty app", paints[False], paints[True])
+        starts = {"ours": [False], "bare": [True], "ready": [False, TRAIN_BUTTON]}
+        paints = in_turn({k: partial(first_paint, browser, *how) for k, how in starts.items()}, 7)
+        compare("First paint, against an empty app", paints["ours"], paints["bare"])
+        compare("Until Train can be pressed, against the same", paints["ready"], paints["bare"])
         point = median(first_point(browser) for _ in range(3))
-        compare("Train pressed to first point, against first paint", point, paints[False])
+        compare("Train pressed to first point, against first paint", point, paints["ours"])
 
         run = trained(preset(epochs=1))
         with fresh_page(browser) as page, fresh_page(browser, bare=True) as bare:

@@ -1,6 +1,7 @@
 """Compare: set runs side by side, search for better settings, and take a model away."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from pages.components import navigation
 from pages.components.compare.export_panel import export_panel
@@ -8,13 +9,13 @@ from pages.components.compare.race_panel import race_panel
 from pages.components.compare.run_import import import_button, import_report
 from pages.components.compare.runs_panel import runs_panel
 from pages.components.compare.sweep_panel import sweep_panel
-from pages.components.run_picker import heading
+from pages.components.run_picker import pick_run
 
 TABS = ("Runs", "Sweep", "Race TensorFlow", "Export")
 
 
-def render() -> None:
-    run = heading("Compare")
+def render(title_row: DeltaGenerator) -> None:
+    run = pick_run(title_row)
     runs, sweep, race, export = st.tabs(TABS, key="view", bind="query-params", on_change="rerun")
     with next(tab for tab in (runs, sweep, race, export) if tab.open):
         import_report()

@@ -1,6 +1,7 @@
 """Data: browse the datasets, import your own, or draw one."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from pages.components import navigation
 from pages.components.assets import WEB
@@ -11,12 +12,11 @@ from pages.components.data.dataset_import import bring
 TASKS = {"Browse": "photo_library", "Import": "upload", "Draw": "draw"}
 
 
-def render() -> None:
+def render(title_row: DeltaGenerator) -> None:
     st.html(WEB / "classes.css")
     if st.session_state.pop("just-imported", False) or "data-task" not in st.session_state:
         st.session_state["data-task"] = "Browse"
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.title("Data", anchor=False, width="stretch")
+    with title_row:
         task = st.segmented_control(
             "Task",
             list(TASKS),

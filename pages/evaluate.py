@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from engine.explain.evaluation import Evaluation, evaluate
 from engine.explain.moment import Moment, parts
@@ -12,13 +13,13 @@ from pages.components.evaluate import scores
 from pages.components.evaluate.robustness import robustness
 from pages.components.faults import guard
 from pages.components.images import headline_figures
-from pages.components.run_picker import heading_with_weights
+from pages.components.run_picker import pick_run_with_weights
 from pages.components.still_training import redrawn_if_dropped, still_training
 from pages.components.text import percent
 
 
-def render() -> None:
-    run = heading_with_weights("Evaluate")
+def render(title_row: DeltaGenerator) -> None:
+    run = pick_run_with_weights(title_row)
     if run is None:
         return
     still_training(run)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from engine.runs.run import Run
 from pages.components import navigation
@@ -10,7 +11,7 @@ from pages.components.faults import fragment
 from pages.components.inspect import inside
 from pages.components.inspect.health import health
 from pages.components.inspect.timeline import with_timeline
-from pages.components.run_picker import heading_with_weights
+from pages.components.run_picker import pick_run_with_weights
 from pages.components.still_training import still_training
 
 VIEWS: dict[str, Callable[[Run], None]] = {
@@ -22,8 +23,8 @@ VIEWS: dict[str, Callable[[Run], None]] = {
 }
 
 
-def render() -> None:
-    run = heading_with_weights("Inspect")
+def render(title_row: DeltaGenerator) -> None:
+    run = pick_run_with_weights(title_row)
     if run is None:
         return
     still_training(run)

@@ -1,6 +1,7 @@
 """Learn: follow the maths on live numbers."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from pages.components import navigation
 from pages.components.learn.convolution_lab import backward_lab, convolution_lab
@@ -18,9 +19,8 @@ LESSONS = {
 }
 
 
-def render() -> None:
+def render(title_row: DeltaGenerator) -> None:
     st.html(STYLE)
-    st.title("Learn", anchor=False)
     tabs = st.tabs(list(LESSONS), key="lesson", bind="query-params", on_change="rerun")
     for tab, draw in zip(tabs, LESSONS.values(), strict=True):
         if tab.open:

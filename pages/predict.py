@@ -1,6 +1,7 @@
 """Predict: draw, upload or photograph, and see what the network thinks and why."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from engine.runs.run import Run
 from pages.components import navigation
@@ -8,13 +9,13 @@ from pages.components.canvas import canvas
 from pages.components.faults import fragment
 from pages.components.predict.answer import show_reading
 from pages.components.predict.uploads import uploads
-from pages.components.run_picker import heading_with_weights
+from pages.components.run_picker import pick_run_with_weights
 
 SOURCES = {"Draw": "draw", "Upload": "upload", "Camera": "photo_camera"}
 
 
-def render() -> None:
-    run = heading_with_weights("Predict")
+def render(title_row: DeltaGenerator) -> None:
+    run = pick_run_with_weights(title_row)
     if run is None:
         return
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):

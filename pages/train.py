@@ -1,13 +1,14 @@
 """Train: set the hyperparameters, press Train, and watch."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from engine.nn.network import Network
 from engine.runs.progress import State
 from engine.runs.run import Run
 from pages.components import address, navigation
 from pages.components.faults import guard
-from pages.components.run_picker import heading
+from pages.components.run_picker import pick_run
 from pages.components.text import plain
 from pages.components.train.diagnosis import diagnosis
 from pages.components.train.layer_editor import diagram, layer_editor, planned_network
@@ -20,9 +21,9 @@ NOTES = {
 }
 
 
-def render() -> None:
+def render(title_row: DeltaGenerator) -> None:
     sidebar()
-    run, state = heading("Train"), None
+    run, state = pick_run(title_row), None
     # Each optional part has its container, so that the chart keeps its place, and its zoom.
     with st.container(), guard():
         state = run.state() if run and run.record else None

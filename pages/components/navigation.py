@@ -4,12 +4,12 @@ A deep link that is the server's first request runs that page's script instead o
 so each page's script calls `main` too.
 """
 
+import sys
 from functools import partial
 from importlib import import_module
 
 import streamlit as st
 
-from . import address
 from .assets import WEB
 from .faults import guard
 
@@ -25,12 +25,10 @@ PAGES = {
 
 
 def main() -> None:
-    st.set_page_config("Glassnet", WEB / "icon.svg", "wide", initial_sidebar_state="auto")
-    st.logo(str(WEB / "logo.svg"), size="large")
+    st.set_page_config("Glassnet", layout="wide", initial_sidebar_state="auto")
     st.html(WEB / "page.css")
     current = st.navigation([_page(name) for name in PAGES], position="top")
     with guard():
-        address.synchronise()
         current.run()
 
 
@@ -46,4 +44,17 @@ def _page(name: str) -> st.Page:
 
 
 def _render(name: str) -> None:
-    import_module(f"pages.{name}").render()
+    """The title is sent before the page's libraries load, so the browser paints meanwhile."""
+    title_row = st.container(horizontal=True, vertical_alignment="center")
+    title_row.title(name.title(), anchor=False, width="stretch")
+    note, module = title_row.empty(), f"pages.{name}"
+    if module not in sys.modules:  # as a button, it has the browser fetch the script for all others
+        note.button("Loading", type="tertiary", icon="spinner", disabled=True)
+    st.set_page_config(page_icon=WEB / "icon.svg")  # Streamlit loads NumPy for any picture
+    st.logo(str(WEB / "logo.svg"), size="large")
+    from . import address
+
+    page = import_module(module)
+    note.empty()
+    address.synchronise()
+    page.render(title_row)

@@ -1,6 +1,7 @@
-"""The heading of a page, with the choice of run that all pages share."""
+"""The choice of run that all pages share."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from engine.runs import control
 from engine.runs.config import RunConfig
@@ -13,11 +14,10 @@ from .faults import fragment
 from .widget_keys import key_showing
 
 
-def heading(title: str) -> Run | None:
-    """Draws the title and the list of runs. Without a choice, the newest run is chosen."""
+def pick_run(title_row: DeltaGenerator) -> Run | None:
+    """Draws the list of runs. Without a choice, the newest run is chosen."""
     runs = {run.id: run for run in all_runs()}
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.title(title, anchor=False, width="stretch")
+    with title_row:
         if not runs:
             return None
         if address.chosen_run_id() not in runs:
@@ -48,9 +48,9 @@ def run_labels(runs: list[Run]) -> dict[str, str]:
     return labels
 
 
-def heading_with_weights(title: str) -> Run | None:
-    """`heading`, for pages that need weights. Where there are none, it says what to do."""
-    run = heading(title)
+def pick_run_with_weights(title_row: DeltaGenerator) -> Run | None:
+    """`pick_run`, for pages that need weights. Where there are none, it says what to do."""
+    run = pick_run(title_row)
     if run is None:
         st.info("There is no trained network yet. The default one takes about 20 seconds.")
         if st.button("Train the default network", type="primary", icon=":material/play_arrow:"):

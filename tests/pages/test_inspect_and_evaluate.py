@@ -45,7 +45,7 @@ def script(name):
 
     with patch.object(chart, "_chart", as_json), faults.guard():
         address.synchronise()
-        import_module(f"pages.{name}").render()
+        import_module(f"pages.{name}").render(st.container())
 
 
 def opened(page, view):
