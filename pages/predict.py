@@ -48,7 +48,10 @@ def _weights_note(run: Run, training: bool) -> None:
 def _draw(run: Run, number: bool) -> None:
     left, right = st.columns([3, 2] if number else [1, 2], gap="medium")
     with left:
-        picture = canvas("number-pad", width=560, height=200) if number else canvas("pad")
+        if number:
+            picture = canvas("number-pad", width=560, height=200)
+        else:  # a small network reads half the size as well, and sooner
+            picture = canvas("pad", shrink=2 if max(run.record.dataset.shape) <= 32 else 1)
     with right:
         show_reading(run, picture, number, "Nothing drawn yet. Draw on the pad.")
 

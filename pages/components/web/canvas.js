@@ -7,6 +7,7 @@ class Pad {
   current = null;
   waitingFor = null;
   unsent = false;
+  sent = document.createElement("canvas");
 
   constructor(root, data) {
     this.wiped = data.wiped;
@@ -81,10 +82,17 @@ class Pad {
     }
   }
 
+  picture() {
+    const context = this.sent.getContext("2d", { willReadFrequently: true });
+    context.globalCompositeOperation = "copy";
+    context.drawImage(this.canvas, 0, 0, this.sent.width, this.sent.height);
+    return this.sent.toDataURL();
+  }
+
   send() {
     this.unsent = false;
     this.waitingFor = Math.random().toString(36);
-    const png = this.visible.length ? this.canvas.toDataURL() : null;
+    const png = this.visible.length ? this.picture() : null;
     this.report("frame", { id: this.waitingFor, png, wiped: this.wiped });
     clearTimeout(this.timer);
     this.timer = setTimeout(() => this.echoed(), RESEND_MS);
@@ -98,6 +106,8 @@ class Pad {
 
   update(data, report) {
     Object.assign(this, { live: data.live, report });
+    const [width, height] = [data.width / data.shrink, data.height / data.shrink];
+    if (this.sent.width !== width || this.sent.height !== height) Object.assign(this.sent, { width, height });
     if (data.wiped !== this.wiped) {
       Object.assign(this, { wiped: data.wiped, strokes: [], current: null });
       this.setErasing(false);
