@@ -15,6 +15,7 @@ from benchmarks.report import heading, in_turn, row, seconds
 from benchmarks.training import our_speed, trained
 from engine import create_run, list_runs, preset
 from engine.runs import control
+from engine.runs.store import delete_run
 from pages.components.navigation import PAGES
 from tests.browser.conftest import launch, serve
 
@@ -84,6 +85,14 @@ def pen_up(page: Page, path: str) -> float:
     return median(delays[2:])
 
 
+def pen_up_while_training(page: Page) -> float:
+    control.start(endless := create_run(preset(epochs=1000)))
+    delay = pen_up(page, f"/predict?run={endless.id}")
+    page.goto("about:blank")
+    delete_run(endless)
+    return delay
+
+
 def open_page(page: Page, name: str) -> float:
     def go() -> None:
         page.evaluate("link => link.click()", link)
@@ -134,13 +143,15 @@ def main() -> None:
 
         run = trained(preset(epochs=1))
         with fresh_page(browser) as page, fresh_page(browser, bare=True) as bare:
-            echo = pen_up(bare, "/?echo=1")
-            compare("Pen-up to answer, against an echo", pen_up(page, "/predict"), echo)
-            control.start(endless := create_run(preset(epochs=1000)))
-            busy = pen_up(page, f"/predict?run={endless.id}")
-            control.pause(endless)
-            control.wait(endless)
-            compare("The same while training, against an idle echo", busy, echo)
+            pens = in_turn(
+                {
+                    "echo": partial(pen_up, bare, "/?echo=1"),
+                    "idle": partial(pen_up, page, f"/predict?run={run.id}"),
+                    "busy": partial(pen_up_while_training, page),
+                }
+            )
+            compare("Pen-up to answer, against an echo", pens["idle"], pens["echo"])
+            compare("The same while training, against an idle echo", pens["busy"], pens["echo"])
             speeds = in_turn({on: partial(speed_while_watched, page, on) for on in (True, False)})
             compare("Images a second with the Train page open, and closed", *speeds.values(), 1)
 

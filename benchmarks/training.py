@@ -17,15 +17,15 @@ from engine.files import home
 from engine.runs import control
 from engine.runs.run import Run
 
-TIMED = {"classic-mlp": 10, "mlp": 6, "lenet": 2, "keras-convnet": 1}
-"""Each preset's epochs: a couple of seconds."""
+TIMED = {"classic-mlp": 20, "mlp": 12, "lenet": 4, "keras-convnet": 2}
+"""Each preset's epochs: about three seconds."""
 SMALL_CNN = "conv 24, relu, maxpool 2, conv 48, relu, maxpool 2, dense 64, relu"
 BLOCK = "conv {} padding=same, batchnorm, relu, "
 OTHERS = {
     "Stride 2": {"layers": "conv 16 3 2 same, relu, conv 32 3 2 same, relu, dense 64, relu"},
     "Stacked, batch norm": {
         "layers": f"{BLOCK.format(16) * 2} maxpool 2, {BLOCK.format(32) * 2} maxpool 2",
-        "train_images": 10_000,
+        "train_images": 30_000,
     },
     "Average pooling": {"layers": "conv 12 5, relu, avgpool 2, conv 24 5, relu, avgpool 2"},
     "32×32 colour": {"layers": SMALL_CNN, "dataset": "colour"},
@@ -60,6 +60,14 @@ def trained(config: RunConfig) -> Run:
 
 def our_speed(config: RunConfig) -> float:
     return trained(config).state().images_per_second or 0
+
+
+def speed_beside_a_hog(config: RunConfig) -> float:
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as hog:
+        try:
+            return our_speed(config)
+        finally:
+            hog.kill()
 
 
 def add_colour_dataset() -> None:
@@ -98,6 +106,13 @@ def main() -> None:
             row(f"{name}, {count:,}", *cells, f"{min(times) / ours:.2f}×")
     for peer in peers.values():
         peer.communicate()
+
+    heading("Beside a program that keeps one core busy", "Share of plain speed")
+    for name, config in timed.items():
+        speeds = in_turn(
+            {"busy": partial(speed_beside_a_hog, config), "quiet": partial(our_speed, config)}, 1
+        )
+        row(name, f"{speeds['busy'] / speeds['quiet']:.0%}")
 
     heading("With augmentation", "Share of plain speed")
     for name, plain in timed.items():

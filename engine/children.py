@@ -4,15 +4,20 @@ import os
 import subprocess
 import sys
 import threading
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 BLAS_THREADS = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
-def start_child(module: str, *arguments: str, **options: Any) -> "subprocess.Popen[bytes]":
+def start_child(
+    module: str, *arguments: str, apart: bool = False, **options: Any
+) -> "subprocess.Popen[bytes]":
     """Runs `engine.<module>` with a pipe as standard input, which closes if this process dies.
 
-    Not `multiprocessing`: that runs the user's main script again in the child.
+    Not `multiprocessing`: that runs the user's main script again in the child. A child that is
+    `apart` has its own session, and may call `step_back`.
     """
     environment = os.environ | dict.fromkeys(BLAS_THREADS, "1")
     environment["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, sys.path))
@@ -21,10 +26,18 @@ def start_child(module: str, *arguments: str, **options: Any) -> "subprocess.Pop
         stdin=subprocess.PIPE,
         bufsize=0,
         env=environment,
-        # Ctrl-C is for the parent to handle. In a session of its own, Linux would ignore `nice`.
-        process_group=0,
+        start_new_session=apart,
+        process_group=None if apart else 0,  # either way, Ctrl-C is for the parent to handle
         **options,
     )
+
+
+def step_back() -> None:
+    """In a child that is apart: lets other programs go before it and its own children."""
+    if sys.platform != "win32":
+        os.nice(10)
+    with suppress(OSError):  # Linux desktops share the cores out among sessions first
+        Path("/proc/self/autogroup").write_text("10")
 
 
 def pipe_from_parent() -> int:

@@ -99,7 +99,9 @@ def _launch(run: Run, *arguments: str) -> None:
     try:
         with claim(run, patience=patience):
             enqueue(run)
-        worker = start_child("runs.worker", str(run.folder), *arguments, stdout=subprocess.DEVNULL)
+        worker = start_child(
+            "runs.worker", str(run.folder), *arguments, apart=True, stdout=subprocess.DEVNULL
+        )
     except BaseException:
         launching.release()
         raise

@@ -5,8 +5,9 @@ import os
 import secrets
 import sys
 import tempfile
+from functools import partial
 from math import prod
-from time import perf_counter
+from time import perf_counter, sleep
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from ..nn.layer import Array, Shape
 
 Layout = dict[str, tuple[Shape, type]]
 SPIN_SECONDS = 0.002
+give_way = partial(sleep, 0) if sys.platform == "win32" else os.sched_yield
+"""On a busy machine, the process being waited for may need this very core."""
 
 
 class SharedArrays:
@@ -88,6 +91,6 @@ class Meeting:
         deadline = perf_counter() + SPIN_SECONDS
         for rank, (reading, _) in self._pipes.items():
             while self._counters[rank * self._spacing] < self._count and perf_counter() < deadline:
-                pass
+                give_way()
             if not os.read(reading, 1):
                 raise EOFError

@@ -1,13 +1,12 @@
 """Trains a stored run, obeying its requests."""
 
-import os
 import sys
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from pathlib import Path
 from time import perf_counter
 
-from ..children import when_parent_ends
+from ..children import step_back, when_parent_ends
 from ..errors import GlassnetError, describe
 from ..files import write_json
 from ..nn.loss import score
@@ -148,8 +147,7 @@ def _conclude(run: Run, status: Status, message: str) -> State:
 def main(folder: str, task: str, cores: str, queue: str) -> None:
     """The worker process that `control.start` launches."""
     when_parent_ends()
-    if sys.platform != "win32":
-        os.nice(10)  # the page answers first; training gets all that is left
+    step_back()  # the page answers first; training gets all that is left
     run = Run(Path(folder))
     with suppress(GlassnetError, OSError), control.claim(run, patience=5):  # or it was deleted
         if task == "stop":
