@@ -37,7 +37,7 @@ def in_keras(target: str, *arguments: object, progress: Progress | None = None) 
     `progress` ends the child, which is how a caller cancels.
     """
     require_tensorflow()
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    pipes: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     with start_child("export.keras_process", **pipes) as child:
         assert child.stdin and isinstance(child.stdout, io.RawIOBase)
         replies = io.BufferedReader(child.stdout)

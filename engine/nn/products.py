@@ -20,8 +20,8 @@ def product(A: Array, B: Array, out: Array | None = None) -> Array:
     if out is None:
         out = blank(B, *B.shape[:-2], m, n) if B.ndim > 2 else blank(A, m, n)
     rows, columns = _tile(m, k, n, transposed=B.strides[-1] != B.itemsize)
-    if rows < m and columns < n and n % LINE:  # many tiles will read B: put its rows on lines
-        B, uneven = blank(out, *B.shape[:-1], n + -n % LINE)[..., :n], B
+    if rows < m and columns < n and n % LINE:  # many tiles will read B, so a copy pays
+        B, uneven = spaced(out, *B.shape), B
         B[...] = uneven
     for down, A_tiles in _row_tiles(A, rows):
         for across, B_tiles in _row_tiles(B.mT, columns):
@@ -37,6 +37,12 @@ def summed_products(A: Array, B: Array) -> Array:
     tiles = A.reshape(*A.shape[:-2], -1, _short_tile(m, k, B.shape[-2]), k) @ B.mT[..., None, :, :]
     total: Array = tiles.sum(axis=0)
     return total.reshape(*A.shape[1:-1], -1)
+
+
+def spaced(like: Array, *shape: int) -> Array:
+    """A new array with rows an odd number of cache lines apart, so that none evicts the next."""
+    lines = -(-shape[-1] // LINE) | 1
+    return blank(like, *shape[:-1], lines * LINE)[..., : shape[-1]]
 
 
 def _row_tiles(A: Array, size: int) -> list[tuple[slice, Array]]:

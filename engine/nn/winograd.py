@@ -13,7 +13,7 @@ import numpy as np
 
 from .layer import NO_GRADIENT, Array, Backward, Context
 from .layout import blank, runs
-from .products import product, summed_products
+from .products import product, spaced, summed_products
 from .windows import Windows
 
 ONE_AXIS = {
@@ -40,9 +40,9 @@ def correlate_in_tiles(X: Array, windows: Windows, context: Context) -> tuple[Ar
 
     # A tile's 16 places each get a small dense layer, from channels to filters: M = Uᵀ·V.
     U = (G @ F.reshape(9, -1)).reshape(16, channels, filters)
-    V = product(B, tiles.cut(X).reshape(rows, 16, -1)).reshape(rows, 16, channels, -1)
+    V = _mix(B, tiles.cut(X)).reshape(rows, 16, channels, -1)
     M = product(U.swapaxes(1, 2), V)
-    corners = product(A, M.reshape(rows, 16, -1)).reshape(rows, 2, 2, filters, columns, n)
+    corners = _mix(A, M).reshape(rows, 2, 2, filters, columns, n)
     O = blank(X, windows.rows, filters, windows.columns, n)
     for i, j in CORNERS:
         part = runs(O)[i::2, :, j::2]
@@ -54,7 +54,7 @@ def correlate_in_tiles(X: Array, windows: Windows, context: Context) -> tuple[Ar
             part, d_corner = runs(dO)[i::2, :, j::2], d_corners[:, i, j]
             d_corner[len(part) :] = d_corner[:, :, part.shape[2] :] = 0
             runs(d_corner)[: len(part), :, : part.shape[2]] = part
-        dM = product(A.T.copy(), d_corners.reshape(rows, 4, -1)).reshape(M.shape)
+        dM = _mix(A.T.copy(), d_corners).reshape(M.shape)
         dU = summed_products(V, dM)
         product(G.T, dU.reshape(16, -1), out=context.gradients["W"].reshape(9, -1))
         if not context.needs_dx:
@@ -63,3 +63,9 @@ def correlate_in_tiles(X: Array, windows: Windows, context: Context) -> tuple[Ar
         return tiles.carry_back(B.T.reshape(4, 4, 1, 16), dV, X.shape)
 
     return O, backward
+
+
+def _mix(matrix: Array, tiles: Array) -> Array:
+    """Applies the matrix to the places of every tile: (rows, places, …) → (rows, new places, …)."""
+    tiles = tiles.reshape(len(tiles), matrix.shape[1], -1)
+    return product(matrix, tiles, out=spaced(tiles, len(tiles), len(matrix), tiles.shape[2]))

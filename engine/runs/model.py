@@ -93,13 +93,17 @@ class Model:
             return output
         outputs = np.empty((len(batch), len(self.classes)), np.float32)
 
-        def fill(start: int) -> None:
-            outputs[start : start + size] = self._predict(batch[start : start + size], calibrated)
+        starts, cores = iter(range(0, len(batch), size)), usable_cores()
+
+        def fill(_: int) -> None:
+            for start in starts:
+                rows = slice(start, start + size)
+                outputs[rows] = self._predict(batch[rows], calibrated)
 
         reuse_freed_memory()
         use_one_blas_thread()
-        with ThreadPoolExecutor(usable_cores()) as threads:
-            list(threads.map(fill, range(0, len(batch), size)))
+        with ThreadPoolExecutor(cores) as threads:
+            list(threads.map(fill, range(cores)))
         return outputs
 
     def _function(self, calibrated: bool) -> Callable[[object, Array], Array]:
