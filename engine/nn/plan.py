@@ -55,7 +55,7 @@ def plan_training(network: Network, batch_size: int) -> Plan:
     # Nearly every machine has a second core. More lanes must each be worth their overhead.
     lanes = 2 if batch_size > 1 and work + 100 * network.trainable > lane_overhead else 1
     while 2 * lanes <= min(MOST_LANES, batch_size // 8):
-        narrow = batch_size // (2 * lanes) < 32  # short runs of numbers are slow as well
+        narrow = batch_size // (2 * lanes) < min(slice_size(network), 32)  # short runs are slow
         if work < (60 if narrow else 17) * lanes * lane_overhead:
             break
         lanes *= 2
@@ -78,8 +78,10 @@ def training_bytes(network: Network, batch_size: int, cores: int) -> int:
         network.layers, network.shapes, network.shapes[1:], strict=False
     ):
         numbers += 2 * prod(after)
-        if isinstance(layer, Conv):  # the shifted rows, and dP
+        if isinstance(layer, Conv):  # the shifted rows and dP, or Winograd's tiles
             numbers += (2 + layer.kernel) * layer.kernel * before[2] * prod(after[:2])
+            numbers += 4 * prod(after) * (layer.kernel == 3)
     at_once = min(batch_size, plan.slice_size * min(cores, plan.lanes))
+    at_once += min(slice_size(network), 256) * min(cores, plan.lanes) // 2  # validation
     pixels = batch_size * plan.round_steps * prod(network.shapes[0])
     return 4 * ((2 * plan.lanes + 7) * network.size + at_once * numbers) + pixels

@@ -1,5 +1,6 @@
 """Working out the gradient for one lane's part of a batch, by playing a recorded pass."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -53,6 +54,7 @@ class Lanes:
         self.rngs: dict[int, np.random.Generator] = {}
         self._playing = Mode()  # holds the source of chance of the lane whose turn it is
         self._spare = np.empty(job.network.trainable, np.float32)
+        self._own: dict[int | None, Scratch] = defaultdict(Scratch)
         self._passes: dict[tuple[int | None, int, int], Pass] = {}
 
     def work(self, lane: int, part: slice, y: Array, n: int) -> Iterator[None]:
@@ -94,4 +96,4 @@ class Lanes:
         forward, images = network.bind(contexts), np.empty((size, *network.shapes[0]), np.uint8)
         y, logits = np.empty((2, size, network.classes), np.float32)
         watch(logits)[:] = backpropagate(forward, job.scaling(watch(images)), watch(y), n)
-        return Pass(images, y, recording.stages(self.scratch), logits)
+        return Pass(images, y, recording.stages(self.scratch, self._own[lane]), logits)

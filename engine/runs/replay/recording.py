@@ -77,12 +77,13 @@ class Recording:
         """Starts a new stage. Other recordings may be played between two stages."""
         self.stage += 1
 
-    def stages(self, scratch: Scratch | None = None) -> list[Calls]:
+    def stages(self, scratch: Scratch | None = None, own: Scratch | None = None) -> list[Calls]:
+        """Results that must outlast a pause go in `own`, and all others in `scratch`."""
         calls = _needed(self._calls)
         blocks = _lifetimes(calls)
         passing = {b: calls[b.first].stage == calls[b.last].stage for b in blocks}
         (scratch or Scratch()).place([block for block in blocks if passing[block]])
-        Scratch().place([block for block in blocks if not passing[block]])
+        (own or Scratch()).place([block for block in blocks if not passing[block]])
         return [[c.ready() for c in calls if c.stage == stage] for stage in range(self.stage + 1)]
 
     def _note(self, function: Any, *arguments: Any, out: Any) -> None:
