@@ -1,6 +1,5 @@
 """sweep."""
 
-import signal
 import sys
 from typing import Annotated, Any
 
@@ -14,7 +13,15 @@ from ..runs.sweeps import conductor
 from ..runs.sweeps.space import LADDERS, TITLES, choice_of, parse_axis
 from ..runs.sweeps.sweep import Method, Sweep, Trial, best, create_sweep, find_sweep, ranked
 from .output import AsJson, percent, print_json, print_table, run_fields
-from .training import ConfigFile, DatasetName, Preset, chosen_config, progress_bar, with_dataset
+from .training import (
+    ConfigFile,
+    DatasetName,
+    Preset,
+    chosen_config,
+    on_ctrl_c,
+    progress_bar,
+    with_dataset,
+)
 
 VARY = f"NAME, NAME=LOW:HIGH or NAME=A,B,C; once for each of {', '.join(LADDERS)} to vary."
 
@@ -66,11 +73,7 @@ def _suggest_rate(config: RunConfig, as_json: bool) -> None:
 
 
 def _conduct(sweep: Sweep, as_json: bool) -> None:
-    def on_interrupt(*_: object) -> None:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        conductor.stop(sweep)
-
-    signal.signal(signal.SIGINT, on_interrupt)
+    on_ctrl_c(lambda: conductor.stop(sweep))
     plan, done = sweep.plan, []
     how_to_resume = f"`glassnet sweep --resume {sweep.id}` carries on."
     if not as_json:

@@ -85,12 +85,18 @@ def runs(as_json: AsJson = False) -> None:
         print(reason, file=sys.stderr)
 
 
-def _train_here(run: Run, as_json: bool) -> None:
-    def on_interrupt(*_: object) -> None:
-        signal.signal(signal.SIGINT, signal.default_int_handler)  # a second one ends it at once
-        control.pause(run)
+def on_ctrl_c(halt: Callable[[], object]) -> None:
+    """The first Ctrl-C asks for an orderly halt, and a second one ends the program at once."""
 
-    signal.signal(signal.SIGINT, on_interrupt)
+    def handle(*_: object) -> None:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        halt()
+
+    signal.signal(signal.SIGINT, handle)
+
+
+def _train_here(run: Run, as_json: bool) -> None:
+    on_ctrl_c(lambda: control.pause(run))
     with progress_bar() as show:
 
         def watch(state: State) -> None:

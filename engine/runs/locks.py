@@ -31,6 +31,10 @@ def is_held(name: str) -> bool:
         return isinstance(error, Timeout)
 
 
+def cores_are_taken() -> bool:
+    return is_held("training")
+
+
 def forget(name: str) -> None:
     _path(name).unlink(missing_ok=True)
 

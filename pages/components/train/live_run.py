@@ -11,6 +11,7 @@ from engine.data.catalog import load_dataset
 from engine.errors import GlassnetError
 from engine.nn.convolution import Conv
 from engine.runs.config import RunConfig
+from engine.runs.locks import cores_are_taken
 from engine.runs.model import Model
 from engine.runs.progress import State
 from engine.runs.run import CURVE, Run
@@ -29,7 +30,8 @@ GUESSES = 12
 def live_run(run: Run, state: State, as_change: bool) -> None:
     """Refreshes itself while the run trains, and the whole page when the status changes."""
     busy = state.active or run.busy  # a stopped run's worker still has the test set to score
-    every = STARTING_SECONDS if state.status == "queued" else REFRESH_SECONDS
+    starting = state.status == "queued" and not cores_are_taken()
+    every = STARTING_SECONDS if starting else REFRESH_SECONDS
     fragment(_draw, every if busy else None)(run, state.status, busy, as_change)
 
 
@@ -94,7 +96,7 @@ def _duration(seconds: float | None) -> str:
 @lru_cache(8)
 def _pictures(run: Run, step: int, seconds: float, as_change: bool) -> str:
     """`seconds` tells a step from the same step trained again, after a divergence."""
-    model = run.model("latest")
+    step, model = max(run.snapshots(), default=step), run.model("latest")  # a quick run moves on
     network = model.network
     index = next(i for i, own in enumerate(network.parameters) if "W" in own)
     weights = model.weights - run.snapshot(0)["weights"] if as_change else model.weights
