@@ -64,7 +64,9 @@ class Lanes:
         for start in range(part.start, part.stop, plan.slice_size):
             rows = slice(start, min(start + plan.slice_size, part.stop))
             key = None if sliced else lane, rows.stop - start, n
-            one = self._passes.get(key) or self._passes.setdefault(key, self._record(*key))
+            if key not in self._passes:
+                self._passes[key] = self._record(*key)
+            one = self._passes[key]
             one.images[:], one.y[:] = images[rows], y[rows]
             for stage, calls in enumerate(one.stages):
                 if stage:

@@ -38,16 +38,11 @@ class Member:
         self.lanes = Lanes(job, shared, scratch)
         self.predict = Replayed(partial(_logits, job, shared["weights"]), scratch)
         share = cut(0, job.network.trainable, members, LINE)[rank]
+        count = (share.stop - share.start) // UPDATE_BLOCK + 1
+        weights, gradients, moments = shared["weights"], shared["gradients"], shared["moments"]
         self.blocks = [
-            (
-                b.start,
-                shared["weights"][b],
-                list(shared["gradients"][:, b]),
-                shared["moments"][:, b],
-            )
-            for b in cut(
-                share.start, share.stop, (share.stop - share.start) // UPDATE_BLOCK + 1, LINE
-            )
+            (block.start, weights[block], list(gradients[:, block]), moments[:, block])
+            for block in cut(share.start, share.stop, count, LINE)
         ]
 
     def carry_out_order(self) -> None:
@@ -78,11 +73,11 @@ class Member:
         for start, alpha in zip(starts, shared["rates"].tolist(), strict=False):
             n = min(job.batch_size, count - start)
             parts = job.parts(start, n)
-            self.meeting.wait()
+            self.meeting.wait()  # the images and the weights are ready
             passes = [self.lanes.work(i, parts[i], y, n) for i in self.own if i < len(parts)]
             for _ in zip_longest(*passes):
-                self.meeting.wait()
-            self.meeting.wait()
+                self.meeting.wait()  # every lane's sums are on the board
+            self.meeting.wait()  # every gradient is ready
             step += 1
             self._update(len(parts), alpha, step)
 

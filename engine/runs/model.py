@@ -23,6 +23,8 @@ from .replay import Replayed, aligned
 
 FEW = 4
 """Batches up to this size, and whole slices, are worth recording."""
+SMALLEST_SLICE = 16
+"""Smaller slices mean large pictures. A recording would gain them nothing, and hold much memory."""
 
 
 def weights_digest(weights: Array) -> str:
@@ -80,9 +82,9 @@ class Model:
 
     def _predict(self, batch: Array, calibrated: bool) -> Array:
         size = self.slice_size
-        if FEW < len(batch) < size:
-            return self._function(calibrated)(None, batch)
         if 0 < len(batch) <= size:
+            if size < SMALLEST_SLICE or FEW < len(batch) < size:
+                return self._function(calibrated)(None, batch)
             idle = self._idle[calibrated]
             try:
                 replayed = idle.pop()
@@ -92,7 +94,6 @@ class Model:
             idle.append(replayed)
             return output
         outputs = np.empty((len(batch), len(self.classes)), np.float32)
-
         starts, cores = iter(range(0, len(batch), size)), usable_cores()
 
         def fill(_: int) -> None:

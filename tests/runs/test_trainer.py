@@ -49,6 +49,17 @@ def test_the_number_of_cores_changes_no_bit(small, extra):
     assert psutil.Process().children() == []
 
 
+def test_lanes_that_share_one_recording_keep_their_own_dropout_masks(small):
+    config, results = RunConfig(layers="conv 40, relu, maxpool 2, dropout", batch_size=200), []
+    for cores in (1, 2):
+        with Trainer(config, small, cores=cores) as trainer:
+            plan = trainer.team.job.plan
+            assert plan.lanes > 1 and plan.lanes * plan.slice_size < 200
+            trainer.train_epoch()
+            results.append(trainer.team.weights.tobytes())
+    assert results[0] == results[1]
+
+
 def test_quick_cnn_reads_mnist_after_one_epoch(trained):
     state = trained("quick-cnn").state()
     assert (state.status, state.epoch) == ("finished", 1)
