@@ -115,7 +115,8 @@ def main() -> None:
         row(name, f"{speeds['busy'] / speeds['quiet']:.0%}")
 
     heading("With augmentation", "Share of plain speed")
-    for name, plain in timed.items():
-        warped = plain.replace(shift=2, rotate=10, scale=0.1, elastic=1)
+    for name, config in timed.items():
+        plain = config.replace(shift=0)
+        warped = config.replace(shift=2, rotate=10, scale=0.1, elastic=1)
         speeds = in_turn({"on": partial(our_speed, warped), "off": partial(our_speed, plain)})
         row(name, f"{speeds['on'] / speeds['off']:.0%}")

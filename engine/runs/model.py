@@ -45,6 +45,10 @@ class Model:
     temperature: float = 1.0
     """Logits are divided by this before softmax; it is fitted on validation data."""
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """A copy starts without recordings, which work only on their own memory."""
+        return Model, (self.config, self.info, self.weights, self.temperature)
+
     @property
     def classes(self) -> tuple[str, ...]:
         return self.info.classes

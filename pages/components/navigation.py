@@ -25,19 +25,22 @@ PAGES = {
 
 
 def main() -> None:
-    st.set_page_config("Glassnet", layout="wide", initial_sidebar_state="auto")
+    st.set_page_config("Glassnet", WEB / "icon.svg", "wide", initial_sidebar_state="auto")
     st.html(WEB / "page.css")
-    current = st.navigation([_page(name) for name in PAGES], position="top")
+    current = st.navigation([page(name) for name in PAGES], position="top")
     with guard():
         current.run()
+    # Drawing is how a script learns that the user has left. One that ended without learning it
+    # would make Streamlit drop the fragments of the page that they went to.
+    st.empty()
 
 
 def go(name: str) -> None:
     """Leaves for another page, such as "train". Not for use in a callback."""
-    st.switch_page(_page(name))
+    st.switch_page(page(name))
 
 
-def _page(name: str) -> st.Page:
+def page(name: str) -> st.Page:
     icon = f":material/{PAGES[name]}:"
     render = partial(_render, name)
     return st.Page(render, title=name.title(), icon=icon, url_path=name, default=name == "train")
@@ -50,11 +53,10 @@ def _render(name: str) -> None:
     note, module = title_row.empty(), f"pages.{name}"
     if module not in sys.modules:  # as a button, it has the browser fetch the script for all others
         note.button("Loading", type="tertiary", icon="spinner", disabled=True)
-    st.set_page_config(page_icon=WEB / "icon.svg")  # Streamlit loads NumPy for any picture
     st.logo(str(WEB / "logo.svg"), size="large")
     from . import address
 
-    page = import_module(module)
+    loaded = import_module(module)
     note.empty()
     address.synchronise()
-    page.render(title_row)
+    loaded.render(title_row)

@@ -147,3 +147,16 @@ def test_an_impossible_network_a_divergence_and_a_damaged_run_are_explained(app)
     app.goto(f"/?run={damaged.id}")
     expect(app.get_by_role("alert")).to_contain_text("is damaged")
     expect(app.get_by_role("button", name="Train", exact=True)).to_be_enabled()
+
+
+def test_try_it_on_a_new_server_leads_to_a_pad_that_answers_and_stays_put(app, trained):
+    """The Train page is still busy with its diagnosis when the link is followed."""
+    trained("quick-cnn")
+    app.goto("/")
+    expect(app.get_by_role("spinbutton", name="Epochs")).to_be_visible()
+    app.get_by_role("link", name="Try it").click()
+    expect(app.get_by_text("Nothing drawn")).to_be_visible()
+    app.wait_for_timeout(1500)  # the abandoned script ends meanwhile
+    assert app.get_by_test_id("stSidebar").count() == 0
+    app.draw(SEVEN)
+    expect(app.get_by_test_id("answer")).to_have_text("7")

@@ -1,6 +1,8 @@
 """A recording, played on new numbers, against the same code run directly."""
 
+import pickle
 from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
 
 import numpy as np
 import pytest
@@ -107,3 +109,11 @@ def test_a_model_answers_alike_for_any_batch_and_from_many_threads(trained, mnis
     for part, answer in zip(parts, answers, strict=True):
         assert_allclose(answer, softmax(Z / model.temperature)[part], atol=1e-5)
     assert_allclose(model.logits(images[:1] / 1.0), Z[:1], atol=1e-4)
+
+
+@pytest.mark.parametrize("copied", [deepcopy, lambda model: pickle.loads(pickle.dumps(model))])
+def test_a_copy_of_a_used_model_gives_its_own_answers(copied, trained, mnist):
+    model = trained("quick-cnn").model()
+    model.probabilities(mnist.images[:1])
+    other = mnist.images[1:2]
+    assert_allclose(copied(model).probabilities(other), model.probabilities(other), atol=1e-6)

@@ -39,6 +39,16 @@ PROSE = (
     "slid forwards, the input met its weights in reverse order, so we turn the kernel half a "
     "circle. *Full* means padding with zeros, which lets it reach the corners.",
 )
+CODE_NOTES = (
+    "`P` has one window of the input in each column, so the convolution is one matrix product. "
+    "`cut` builds it from sideways shifts of the rows. `correlate_in_tiles` is a quicker way to "
+    "the same numbers for wide layers, and `blank` and `runs` only make and view arrays.",
+    "`P` has one window of the input in each column. Its product with `dO` adds up every window, "
+    "each times the gradient of its output.",
+    "The half turn is made in two flips. `[::-1]` puts the kernel's rows upside down, and the last "
+    "loop adds column `j` of the kernel `j` places to the right, which mirrors it. On a first "
+    "reading, take the stride `s` as 1: `flipped` then holds one matrix, and `hands` is 1.",
+)
 
 
 def convolution_lab() -> None:
@@ -97,6 +107,7 @@ def backward_lab() -> None:
             own = number_grid((grid.dF, grid.dX)[index - 1])
             st.html(titled("What the engine's backward pass gives", own))
     with st.expander("The engine's code, which also handles any stride, padding and channels"):
+        st.caption(CODE_NOTES[index])
         source = excerpt(Conv.correlate, "backward" if index else "forward")
         if windows := (Windows.cut, None, Windows.carry_back)[index]:
             source += f"\n\n{excerpt(windows)}"

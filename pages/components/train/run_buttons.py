@@ -61,8 +61,8 @@ def _steer(row: DeltaGenerator, run: Run, state: State) -> bool:
             if st.form_submit_button("Change it", type="primary"):
                 control.set_learning_rate(run, rate)
                 st.toast(f"From its next step, this run learns at {rate:g}.")
-    if state.best_step is not None and _press(row, "Try it", "draw"):
-        navigation.go("predict")
+    if state.best_step is not None:  # a link, since `go` would leave an empty sidebar behind
+        row.page_link(navigation.page("predict"), label="Try it")
     return False
 
 
