@@ -73,15 +73,15 @@ def plan_training(network: Network, batch_size: int) -> Plan:
 def training_bytes(network: Network, batch_size: int, cores: int) -> int:
     """An estimate of the memory that training needs, apart from the dataset."""
     plan = plan_training(network, batch_size)
-    numbers = 0
+    held = passing = 0  # numbers for each image: until the backward pass, and within one layer
     for layer, before, after in zip(
         network.layers, network.shapes, network.shapes[1:], strict=False
     ):
-        numbers += 2 * prod(after)
-        if isinstance(layer, Conv):  # the shifted rows and dP, or Winograd's tiles
-            numbers += (2 + layer.kernel) * layer.kernel * before[2] * prod(after[:2])
-            numbers += 4 * prod(after) * (layer.kernel == 3)
-    at_once = min(batch_size, plan.slice_size * min(cores, plan.lanes))
-    at_once += min(slice_size(network), 256) * min(cores, plan.lanes) // 2  # validation
+        windows = (layer.kernel + 1) * prod(before) if isinstance(layer, Conv) else 0
+        held += prod(after) + windows
+        passing = max(passing, 8 * prod(after) + windows)
+    members, part = min(cores, plan.lanes), min(ceil(batch_size / plan.lanes), plan.slice_size)
+    numbers = held * (batch_size if plan.coupled else members * part)
+    numbers += passing * members * (part + min(slice_size(network), 256))  # with validation
     pixels = batch_size * plan.round_steps * prod(network.shapes[0])
-    return 4 * ((2 * plan.lanes + 7) * network.size + at_once * numbers) + pixels
+    return 4 * ((2 * plan.lanes + 7) * network.size + numbers) + pixels

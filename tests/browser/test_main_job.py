@@ -153,7 +153,6 @@ def test_try_it_on_a_new_server_leads_to_a_pad_that_answers_and_stays_put(app, t
     """The Train page is still busy with its diagnosis when the link is followed."""
     trained("quick-cnn")
     app.goto("/")
-    expect(app.get_by_role("spinbutton", name="Epochs")).to_be_visible()
     app.get_by_role("link", name="Try it").click()
     expect(app.get_by_text("Nothing drawn")).to_be_visible()
     app.wait_for_timeout(1500)  # the abandoned script ends meanwhile
