@@ -16,7 +16,7 @@ from engine import load_dataset, preset
 from engine.files import home
 
 GLASSNET = (sys.executable, "-m", "engine")
-TEN_SECONDS = {"classic-mlp": 55, "mlp": 35, "lenet": 9, "keras-convnet": 3}
+TEN_SECONDS = {"classic-mlp": 65, "mlp": 45, "lenet": 14, "keras-convnet": 6}
 
 
 def run(*command: object, given: str = "") -> str:

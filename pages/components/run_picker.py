@@ -28,6 +28,7 @@ def pick_run(title_row: DeltaGenerator) -> Run | None:
         st.selectbox(
             "Run",
             labels,
+            list(labels).index(chosen),
             format_func=labels.__getitem__,
             key=key,
             on_change=lambda: address.choose_run_id(st.session_state[key]),

@@ -159,3 +159,19 @@ def test_try_it_on_a_new_server_leads_to_a_pad_that_answers_and_stays_put(app, t
     assert app.get_by_test_id("stSidebar").count() == 0
     app.draw(SEVEN)
     expect(app.get_by_test_id("answer")).to_have_text("7")
+
+
+def test_settings_survive_a_click_made_before_the_sidebar_has_loaded(app):
+    held = []
+    app.route(re.compile(r"/(Slider|NumberInput)\.[^/]*js"), lambda route: held.append(route))
+    app.goto("/?preset=linear&learning_rate=0.3&epochs=7", wait_until="commit")
+    app.get_by_text("Edit layers").click()
+    expect(app.get_by_role("button", name="Add a layer")).to_be_visible()
+    assert len(held) == 2
+    for route in held:
+        route.continue_()
+    expect(app.get_by_role("slider", name="Learning rate")).to_be_attached()
+    assert app.get_by_role("spinbutton", name="Epochs").input_value() == "7"
+    press(app, "Step one epoch")
+    expect(status(app)).to_be_visible()
+    assert list_runs()[0].config == preset("linear", learning_rate=0.3, epochs=7)

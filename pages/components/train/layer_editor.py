@@ -99,11 +99,12 @@ def _setting(layers: list[Layer], index: int, name: str) -> None:
 
     shared: dict[str, Any] = {"label": name.title(), "key": key, "on_change": change, "width": 112}
     if name == "padding":
-        st.selectbox(options=list(dict.fromkeys([0, "same", 1, 2, 3, 4, value])), **shared)
+        offered = list(dict.fromkeys([0, "same", 1, 2, 3, 4, value]))
+        st.selectbox(options=offered, index=offered.index(value), **shared)
     elif fractional:
-        st.number_input(min_value=0.0, step=0.05, **shared)
+        st.number_input(min_value=0.0, value=float(value), step=0.05, **shared)
     else:
-        st.number_input(min_value=1, **shared)
+        st.number_input(min_value=1, value=value, **shared)
 
 
 def _with_layer(layers: list[Layer], new: Layer) -> list[Layer]:

@@ -97,14 +97,19 @@ def _control(name: str, choices: Sequence[str] | None = None) -> None:
     kind = type(value)
     if kind is str:
         options = choices or CHOICES.get(name, field.get("enum", []))
-        st.selectbox(options=list(dict.fromkeys([*options, value])), **shared)
+        offered = list(dict.fromkeys([*options, value]))
+        st.selectbox(options=offered, index=offered.index(value), **shared)
     elif kind is bool:
-        st.toggle(**shared)
+        st.toggle(value=value, **shared)
     elif name in LADDERS:
         st.select_slider(
-            options=sorted({*LADDERS[name], value}), format_func="{:g}".format, **shared
+            options=sorted({*LADDERS[name], value}),
+            value=value,
+            format_func="{:g}".format,
+            **shared,
         )
     else:
+        shared["value"] = value
         shared |= {"min_value": kind(field["minimum"]), "max_value": kind(field["maximum"])}
         if name in SLIDER_STEPS:
             st.slider(step=SLIDER_STEPS[name], format="%g", **shared)
