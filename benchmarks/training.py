@@ -82,14 +82,18 @@ def add_colour_dataset() -> None:
 def main() -> None:
     add_colour_dataset()
     peers = {title: start_peer(name) for name, title in PEERS.items()}
-    timed = {name: preset(name, dataset="mnist", epochs=epochs) for name, epochs in TIMED.items()}
+    timed = {
+        name: preset(name, dataset="mnist", epochs=epochs, shift=0)
+        for name, epochs in TIMED.items()
+    }
     others = {name: RunConfig(epochs=1).replace(**changes) for name, changes in OTHERS.items()}
 
     heading("Training, images a second", "Glassnet", *peers, "Against the fastest")
     ratios = {}
     for name, config in (timed | others).items():
         theirs = {title: partial(ask, peer, "train", config) for title, peer in peers.items()}
-        ours, *speeds = in_turn({"": partial(our_speed, config)} | theirs).values()
+        contenders = {"": partial(our_speed, config)} | theirs
+        ours, *speeds = in_turn(contenders, 7 if name in timed else 3).values()
         ratios[name] = ours / max(speeds)
         row(name, *(f"{speed:,.0f}" for speed in (ours, *speeds)), f"{ratios[name]:.2f}×")
     print(f"\nGeometric mean of the presets: {geometric_mean(map(ratios.get, timed)):.2f}×")
@@ -115,8 +119,7 @@ def main() -> None:
         row(name, f"{speeds['busy'] / speeds['quiet']:.0%}")
 
     heading("With augmentation", "Share of plain speed")
-    for name, config in timed.items():
-        plain = config.replace(shift=0)
-        warped = config.replace(shift=2, rotate=10, scale=0.1, elastic=1)
-        speeds = in_turn({"on": partial(our_speed, warped), "off": partial(our_speed, plain)})
+    for name, plain in timed.items():
+        warped = plain.replace(shift=2, rotate=10, scale=0.1, elastic=1)
+        speeds = in_turn({"on": partial(our_speed, warped), "off": partial(our_speed, plain)}, 5)
         row(name, f"{speeds['on'] / speeds['off']:.0%}")

@@ -45,20 +45,23 @@ class Member:
             for block in cut(share.start, share.stop, count, LINE)
         ]
 
-    def carry_out_order(self) -> None:
-        self.meeting.wait()
+    def carry_out_order(self, alone: bool = False) -> None:
+        """A member can predict `alone`, without the others."""
+        if not alone:
+            self.meeting.wait()
         order, count, step = self.shared["order"].tolist()
         with np.errstate(all="ignore"):  # the trainer notices divergence, and explains it
             np.setbufsize(1024)  # runs this long are then used in place, not copied first
             if order == TRAIN:
                 self._train(count, step)
             else:
-                self._predict(count)
-        self.meeting.wait()
+                self._predict(count, 1 if alone else self.members)
+        if not alone:
+            self.meeting.wait()
 
-    def _predict(self, count: int) -> None:
+    def _predict(self, count: int, members: int) -> None:
         size = min(slice_size(self.job.network), 256)
-        for start in range(self.rank * size, count, self.members * size):
+        for start in range(self.rank * size, count, members * size):
             rows = slice(start, min(start + size, count))
             self.shared["logits"][rows] = self.predict(self.shared["images"][rows])
 

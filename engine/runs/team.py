@@ -48,6 +48,13 @@ class Team:
         self.last_step = shared["gradients"][0, :trainable]
         """What the latest update subtracted from the weights."""
         self._leader = Member(job, shared, Meeting(0, shared["counters"], pipes), 0, members)
+        self._assembled = False
+
+    def assemble(self) -> None:
+        """Waits for the members to start. Until then the leader predicts alone, which is sooner."""
+        if not self._assembled:
+            self._carry_out(PREDICT, 0, 0)
+            self._assembled = True
 
     def train(self, count: int, step: int, rates: Array) -> Array:
         """Trains on the first `count` of `images` and `labels`; returns the logits seen."""
@@ -57,19 +64,20 @@ class Team:
     def logits(self, images: Array, rows: Array) -> Array:
         """The network's output for images[rows]."""
         logits = np.empty((len(rows), self.job.network.classes), np.float32)
+        alone = not self._assembled
         for start in range(0, len(rows), self.job.capacity):
             some = rows[start : start + self.job.capacity]
             images.take(some, axis=0, out=self.images[: len(some)], mode="clip")
-            logits[start : start + len(some)] = self._carry_out(PREDICT, len(some), 0)
+            logits[start : start + len(some)] = self._carry_out(PREDICT, len(some), 0, alone)
         return logits
 
-    def _carry_out(self, order: int, count: int, step: int) -> Array:
+    def _carry_out(self, order: int, count: int, step: int, alone: bool = False) -> Array:
         if not self.close.alive:
             raise GlassnetError("This trainer is closed, or was interrupted in mid-step.")
         self._order[:] = order, count, step
         try:
             use_one_blas_thread()
-            self._leader.carry_out_order()
+            self._leader.carry_out_order(alone)
         except BaseException as error:
             self.close()  # the members are now out of step
             if isinstance(error, EOFError | OSError):

@@ -136,6 +136,7 @@ class Trainer:
 
     def train_round(self) -> None:
         """A fraction of a second's steps. Everything else happens between rounds."""
+        self.team.assemble()
         with self.timed():
             at, team, size = self.progress, self.team, self.batch_size
             done = at.step - at.epoch * at.steps_per_epoch
