@@ -71,5 +71,5 @@ def begin_round(
     """
     rng, own = np.random.default_rng([seed, 1, step, lane]), images[lane::lanes]
     if augmentation and len(own):
-        augmentation.apply(own, rng, warps=max(-(-32 // lanes), len(own) // 256))
+        augmentation.apply(own, rng, warps=max(-(-32 // lanes), len(own) // 128))
     return rng
