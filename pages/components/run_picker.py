@@ -53,7 +53,7 @@ def pick_run_with_weights(title_row: DeltaGenerator) -> Run | None:
     """`pick_run`, for pages that need weights. Where there are none, it says what to do."""
     run = pick_run(title_row)
     if run is None:
-        st.info("There is no trained network yet. The default one takes about 20 seconds.")
+        st.info("There is no trained network yet. The default one takes 10 to 20 seconds.")
         if st.button("Train the default network", type="primary", icon=":material/play_arrow:"):
             begin(preset())
             st.rerun()
