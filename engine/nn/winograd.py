@@ -1,12 +1,12 @@
-"""3×3 convolution with 16 multiplications for a 2×2 tile of the output, instead of 36.
+"""Winograd's 3×3 convolution: 16 multiplications for a 2×2 tile of the output, instead of 36.
 
-Along one axis, two outputs of a kernel f on inputs x need only four products (Winograd, 1980):
+Along one axis, two outputs of a kernel f on inputs x need only four products:
 
     m0 = (x0 − x2)·f0           m1 = (x1 + x2)·(f0 + f1 + f2)/2         o0 = m0 + m1 + m2
     m3 = (x1 − x3)·f2           m2 = (x2 − x1)·(f0 − f1 + f2)/2         o1 = m1 − m2 − m3
 
-That is o = A·((G·f) ∘ (B·x)). Lavin and Gray (2016) do it along both axes. Mixing by B and A is
-extra work, but is done once for each channel, while the products are for each pair of channels.
+That is o = A·((G·f) ∘ (B·x)). Here it is done along both axes. Mixing by B and A is extra work, but
+is done once for each channel, while the products are for each pair of channels.
 """
 
 import numpy as np
