@@ -5,6 +5,7 @@ import random
 import subprocess
 import sys
 import time
+from statistics import median
 
 import psutil
 import pytest
@@ -111,6 +112,6 @@ def test_server_memory_stays_level_while_training_and_drawing(app):
         sizes.append(server.memory_info().rss / 1e6)
     delete_run(run)
     third = len(sizes) // 3
-    early, late = max(sizes[:third]), max(sizes[-third:])
+    early, late = median(sizes[:third]), median(sizes[-third:])  # single samples can spike
     print(f"{len(sizes)} drawings; server memory {early:.0f} MB early and {late:.0f} MB late")
     assert late < 1.1 * early
