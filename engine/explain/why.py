@@ -60,7 +60,7 @@ def nearest_training_images(model: Model, dataset: Dataset, pixels: Array, count
 
 @dataclass(frozen=True)
 class _Subject:
-    """Equal for equal weights and data, since a run makes a new Model whenever it is asked."""
+    """Equal for equal weights and data, whichever Model object holds them."""
 
     identity: tuple[object, ...]
     model: Model = field(compare=False)

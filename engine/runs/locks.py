@@ -14,6 +14,8 @@ from filelock import BaseFileLock, FileLock, Timeout
 from ..files import home
 
 POLL_SECONDS = 0.05
+CORES = "training"
+"""The lock of whoever has the turn to train."""
 
 
 def lock(name: str) -> BaseFileLock:
@@ -32,7 +34,7 @@ def is_held(name: str) -> bool:
 
 
 def cores_are_taken() -> bool:
-    return is_held("training")
+    return is_held(CORES)
 
 
 def forget(name: str) -> None:
@@ -42,7 +44,7 @@ def forget(name: str) -> None:
 @contextmanager
 def turn_to_train(give_up: Callable[[], bool] = lambda: False) -> Iterator[None]:
     """Waits, first come first served, until nothing else is training or `give_up()` is true."""
-    ticket, cores = f"queue-{time.time_ns():020}", lock("training")
+    ticket, cores = f"queue-{time.time_ns():020}", lock(CORES)
     with lock(ticket):
         while not give_up():
             if not any(map(_is_waiting, _tickets_before(ticket))):

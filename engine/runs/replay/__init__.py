@@ -1,8 +1,8 @@
 """Running the same NumPy calls again, without the Python between them.
 
 Every step of training makes the same calls on arrays of the same shapes. So the layers are run
-once on stand-ins, which write the calls down; from then on, the list is played. That spares a small
-step half its time, and lets the maths in `nn/` be written for readers.
+once on stand-ins, which write the calls down; from then on, the list is played. That matters most
+in small steps, and lets the maths in `nn/` be written for readers.
 
     recording = Recording()
     recording.watch(y)[:] = 2 * recording.watch(x) + 1      # computes nothing yet
