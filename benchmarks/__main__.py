@@ -7,7 +7,7 @@ import tempfile
 from importlib import import_module
 from importlib.metadata import version
 
-from engine.machine import usable_cores
+from engine.system.machine import usable_cores
 
 PARTS = ("training", "commands", "pages")
 LIBRARIES = ("numpy", "streamlit", "keras", "jax", "torch")

@@ -10,9 +10,9 @@ from statistics import median
 
 from engine.errors import GlassnetError
 from engine.nn.loss import score
-from engine.runs.config import RunConfig
-from engine.runs.presets import PRESETS, preset
-from engine.runs.trainer import Trainer
+from engine.training.config import RunConfig
+from engine.training.presets import PRESETS, preset
+from engine.training.trainer import Trainer
 
 EVERYTHING = (*reversed(PRESETS), "mlp:fashion-mnist", "classic-mlp:mnist")
 

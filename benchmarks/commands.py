@@ -13,7 +13,7 @@ from PIL import Image
 from benchmarks.peers import PEERS
 from benchmarks.report import heading, in_turn, row, seconds
 from engine import load_dataset, preset
-from engine.files import home
+from engine.system.files import home
 
 GLASSNET = (sys.executable, "-m", "engine")
 TEN_SECONDS = {"classic-mlp": 65, "mlp": 45, "lenet": 14, "keras-convnet": 6}

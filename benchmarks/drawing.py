@@ -14,10 +14,10 @@ import numpy as np
 
 from benchmarks.reading import draw_strokes
 from engine.data.drawn import start_sketchbook
-from engine.runs.answers import classify
-from engine.runs.recipes import recipe
+from engine.predict.answers import classify
 from engine.runs.store import create_run
 from engine.runs.worker import train
+from engine.training.recipes import recipe
 
 
 def _ring(corners: int, turn: float = 0.0, step: int = 1) -> list[list[float]]:

@@ -21,7 +21,7 @@ import psutil
 
 from engine.cli.output import print_table
 from engine.data.catalog import load_dataset
-from engine.data.shelf import delete_dataset
+from engine.data.user_datasets import delete_dataset
 from engine.nn.layer import Array
 
 GLASSNET = (sys.executable, "-m", "engine")

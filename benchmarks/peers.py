@@ -14,9 +14,9 @@ import numpy as np
 
 from benchmarks.report import seconds
 from engine.data.catalog import load_dataset
-from engine.machine import usable_cores
 from engine.nn.layer import Array
-from engine.runs.config import RunConfig
+from engine.system.machine import usable_cores
+from engine.training.config import RunConfig
 
 PEERS = {"tensorflow": "Keras on TensorFlow", "jax": "Keras on JAX", "torch": "PyTorch"}
 
@@ -56,7 +56,7 @@ class KerasPeer(Peer):
     def build(self, steps: int = 16, jit: Any = "auto") -> None:
         import keras
 
-        from engine.export.keras_twin import twin, twin_optimizer
+        from engine.export.keras.twin import twin, twin_optimizer
 
         rates = self.rates.astype(np.float32)
 

@@ -15,11 +15,11 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from engine.cli.output import print_table
-from engine.data.pictures import SUFFIXES, Source
 from engine.errors import GlassnetError, describe
-from engine.runs.answers import classify, read_number
-from engine.runs.model import Model
+from engine.pictures.open import SUFFIXES, Source
+from engine.predict.answers import classify, read_number
 from engine.runs.store import find_run
+from engine.training.model import Model
 
 CANVAS = 280
 

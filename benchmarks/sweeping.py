@@ -12,12 +12,12 @@ import statistics
 import tempfile
 from time import perf_counter
 
-from engine.machine import usable_cores
-from engine.runs.presets import preset
 from engine.runs.store import create_run
-from engine.runs.sweeps.conductor import conduct
-from engine.runs.sweeps.sweep import create_sweep
 from engine.runs.worker import train
+from engine.sweeps.runner import conduct
+from engine.sweeps.sweep import create_sweep
+from engine.system.machine import usable_cores
+from engine.training.presets import preset
 
 
 def measure(name: str, epochs: int, trials: int) -> tuple[float, float]:

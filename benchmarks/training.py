@@ -13,9 +13,9 @@ from benchmarks.peers import PEERS
 from benchmarks.report import heading, in_turn, row, seconds
 from engine import RunConfig, create_run, load_dataset, preset
 from engine.data.dataset import make_dataset, write_dataset
-from engine.files import home
 from engine.runs import control
 from engine.runs.run import Run
+from engine.system.files import home
 
 TIMED = {"classic-mlp": 20, "mlp": 12, "lenet": 4, "keras-convnet": 2}
 """Each preset's epochs: about three seconds."""

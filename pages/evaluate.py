@@ -6,8 +6,8 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from engine.explain.evaluation import Evaluation, evaluate
-from engine.explain.moment import Moment, parts
 from engine.explain.published import PUBLISHED
+from engine.explain.snapshot import Moment, parts
 from pages.components import navigation
 from pages.components.evaluate import scores
 from pages.components.evaluate.robustness import robustness

@@ -4,8 +4,8 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from engine.nn.network import Network
-from engine.runs.progress import State
 from engine.runs.run import Run
+from engine.training.progress import State
 from pages.components import address, navigation
 from pages.components.faults import guard
 from pages.components.run_picker import pick_run

@@ -11,10 +11,10 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from engine.data.catalog import load_dataset
-from engine.runs.presets import preset
 from engine.runs.run import Run
 from engine.runs.store import create_run
 from engine.runs.worker import train
+from engine.training.presets import preset
 
 ROOT = Path(__file__).parents[1]
 

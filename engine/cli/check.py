@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
+from ..checks.report import run_checks
 from ..errors import GlassnetError
-from ..explain.checks import run_checks
 from .output import AsJson, print_json, print_table
 from .training import ConfigFile, DatasetName, Preset, chosen_config, progress_bar
 

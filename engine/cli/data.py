@@ -7,10 +7,11 @@ from typing import Annotated, Any
 
 import typer
 
-from ..data import builtin, shelf
+from ..data import builtin, user_datasets
 from ..data.catalog import dataset_names, load_dataset
-from ..data.dataset import DatasetInfo, Preparation
+from ..data.dataset import DatasetInfo
 from ..errors import GlassnetError
+from ..pictures import Preparation
 from .output import AsJson, print_json, print_table
 from .training import progress_bar
 
@@ -43,7 +44,7 @@ def import_data(
     from ..data.importers import Options, draft_dataset
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it clears up
-    shelf.free_name(name)
+    user_datasets.free_name(name)
     options = Options(size, colour, prepare, label_column, encoding)
     with progress_bar() as show:
         draft = draft_dataset(paths, options, lambda done: show("Reading", done))
@@ -76,9 +77,9 @@ def list_data(as_json: AsJson = False) -> None:
 @group.command("delete")
 def delete_data(name: Annotated[str, typer.Argument(metavar="NAME")]) -> None:
     """Delete one of your datasets. Runs that were trained on it still predict."""
-    if name not in builtin.BUILT_IN and not shelf.folder_of(name).exists():
+    if name not in builtin.BUILT_IN and not user_datasets.folder_of(name).exists():
         raise GlassnetError(f'There is no dataset "{name}".')
-    shelf.delete_dataset(name)
+    user_datasets.delete_dataset(name)
 
 
 def _fields(info: DatasetInfo) -> dict[str, Any]:

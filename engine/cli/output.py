@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from ..runs.progress import State
 from ..runs.run import Run
+from ..training.progress import State
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 RunName = Annotated[str, typer.Argument(metavar="RUN", help="A run's id or name.")]

@@ -9,9 +9,9 @@ from typing import Annotated, Any, cast
 import typer
 
 from ..errors import GlassnetError, describe
-from ..runs.model import Model
 from ..runs.store import find_run
-from ..spreadsheet import write_csv
+from ..system.spreadsheet import write_csv
+from ..training.model import Model
 from .data import Encoding, LabelColumn
 from .output import AsJson, print_json, print_table
 
@@ -30,7 +30,7 @@ def predict(
 
     A bad file gets an error, and the rest are still read.
     """
-    from ..runs.table_answers import COLUMNS, answer_table, is_table
+    from ..predict.tables import COLUMNS, answer_table, is_table
 
     model = find_run(run).model()
     as_csv = not (as_json or number) and any(map(is_table, files))
@@ -68,7 +68,7 @@ def predict(
 
 
 def _read(model: Model, path: Path, number: bool) -> dict[str, Any]:
-    from ..runs.answers import classify, read_number
+    from ..predict.answers import classify, read_number
 
     if number:
         read = read_number(model, path)

@@ -6,12 +6,12 @@ from typing import Annotated, Any
 import typer
 
 from ..errors import GlassnetError
-from ..runs.config import RunConfig
-from ..runs.rate_finder import find_rate
 from ..runs.run import Run
-from ..runs.sweeps import conductor
-from ..runs.sweeps.space import LADDERS, TITLES, choice_of, parse_axis
-from ..runs.sweeps.sweep import Method, Sweep, Trial, best, create_sweep, find_sweep, ranked
+from ..sweeps import runner
+from ..sweeps.space import LADDERS, TITLES, choice_of, parse_axis
+from ..sweeps.sweep import Method, Sweep, Trial, best, create_sweep, find_sweep, ranked
+from ..training.config import RunConfig
+from ..training.rate_finder import find_rate
 from .output import AsJson, percent, print_json, print_table, run_fields
 from .training import (
     ConfigFile,
@@ -73,7 +73,7 @@ def _suggest_rate(config: RunConfig, as_json: bool) -> None:
 
 
 def _conduct(sweep: Sweep, as_json: bool) -> None:
-    on_ctrl_c(lambda: conductor.stop(sweep))
+    on_ctrl_c(lambda: runner.stop(sweep))
     plan, done = sweep.plan, []
     how_to_resume = f"`glassnet sweep --resume {sweep.id}` carries on."
     if not as_json:
@@ -90,11 +90,11 @@ def _conduct(sweep: Sweep, as_json: bool) -> None:
 
         show(f"{plan.name}: 0/{plan.trials} trials", 0)
         try:
-            conductor.conduct(sweep, ended)
+            runner.conduct(sweep, ended)
         except GlassnetError as error:
             if sweep.trials():
                 raise GlassnetError(f"{error} {how_to_resume}") from None
-            conductor.delete_sweep(sweep, with_trials=False)
+            runner.delete_sweep(sweep, with_trials=False)
             raise
     trials = sweep.trials()
     if not as_json:

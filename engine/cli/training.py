@@ -13,12 +13,12 @@ from ..data.builtin import needs_download
 from ..data.catalog import load_dataset
 from ..errors import GlassnetError
 from ..runs import control, worker
-from ..runs.config import RunConfig
-from ..runs.presets import DEFAULT_PRESET, PRESETS, preset, read_config
-from ..runs.progress import State
-from ..runs.recipes import moved_to
 from ..runs.run import Run
 from ..runs.store import create_run, find_run, survey_runs
+from ..training.config import RunConfig
+from ..training.presets import DEFAULT_PRESET, PRESETS, preset, read_config
+from ..training.progress import State
+from ..training.recipes import moved_to
 from .output import AsJson, RunName, percent, print_runs, run_fields
 
 Preset = Annotated[str | None, typer.Option("--preset", help=f"One of {', '.join(PRESETS)}.")]

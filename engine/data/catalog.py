@@ -7,7 +7,7 @@ from ..errors import GlassnetError
 from . import builtin
 from .dataset import Dataset, read_dataset, read_info
 from .drawn import Sketchbook, is_drawn
-from .shelf import folder_of, own_folders
+from .user_datasets import folder_of, own_folders
 
 
 def dataset_names() -> list[str]:

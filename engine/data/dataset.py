@@ -12,14 +12,14 @@ import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from ..errors import GlassnetError
-from ..files import Versioned, atomic_folder, read_json, write_json
 from ..nn.layer import Array
+from ..pictures import Preparation
+from ..system.files import Versioned, atomic_folder, read_json, write_json
 
 TRAIN, VALIDATION, TEST = 0, 1, 2
 SPLIT_SEED = 101
 ENOUGH_TO_CHOOSE = 50
 """With fewer validation images than this, the best epoch and the calibration would be luck."""
-Preparation = Literal["handwriting", "object", "none"]
 
 
 class DatasetInfo(Versioned, frozen=True):

@@ -12,15 +12,16 @@ from filelock import FileLock
 from pydantic import PositiveInt
 
 from ..errors import GlassnetError
-from ..files import Versioned, atomic_file, atomic_folder, read_json, write_json
 from ..nn.layer import Array
-from .dataset import Dataset, Preparation, make_dataset
+from ..pictures import Preparation
+from ..system.files import Versioned, atomic_file, atomic_folder, read_json, write_json
+from .dataset import Dataset, make_dataset
 from .names import checked, tidy
-from .shelf import free_name, new_folder, own_folders
 from .splits import split
+from .user_datasets import free_name, new_folder, own_folders
 
 if TYPE_CHECKING:
-    from .pictures import Source
+    from ..pictures.open import Source
 
 
 class Cover(Versioned, frozen=True):
@@ -58,8 +59,8 @@ class Sketchbook:
         return images
 
     def add(self, label: int, source: "Source") -> None:
-        from .pictures import open_picture
-        from .prepare import prepare
+        from ..pictures.open import open_picture
+        from ..pictures.prepare import prepare
 
         cover = self.cover
         pixels = prepare(open_picture(source), cover.preparation, cover.shape).pixels

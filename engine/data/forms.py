@@ -6,8 +6,8 @@ import numpy as np
 from PIL import Image, ImageFilter, ImageOps
 
 from ..nn.layer import Array
-from .dataset import Preparation
-from .prepare import PictureShape, prepare
+from ..pictures import Preparation
+from ..pictures.prepare import PictureShape, prepare
 
 SAMPLE = 500
 

@@ -15,11 +15,11 @@ from ..nn.dropout import Dropout
 from ..nn.layer import Layer
 from ..nn.loss import score
 from ..nn.notation import format_layers, parse_layers
-from ..runs.config import RunConfig
 from ..runs.run import Run
-from .moment import Moment
+from ..training.config import RunConfig
+from .layer_health import sizes, vitals
+from .snapshot import Moment
 from .units import layer_names, training_rows
-from .vitals import sizes, vitals
 
 USUAL_RATES = {"sgd": 0.1, "momentum": 0.01}
 USUAL_ADAPTIVE_RATE, USUAL_L2 = 0.001, 1e-4

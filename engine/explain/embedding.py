@@ -6,7 +6,7 @@ import numpy as np
 
 from ..errors import GlassnetError
 from ..nn.layer import Array
-from .moment import Moment, default_part, sample
+from .snapshot import Moment, default_part, sample
 from .units import features
 
 METHODS = ("PCA", "t-SNE")

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..nn.layer import Array
 from ..nn.loss import softmax
-from .moment import Moment, parts
+from .snapshot import Moment, parts
 
 Z_95 = 1.959964
 BINS, FEWEST_IN_BIN = 10, 10

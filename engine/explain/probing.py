@@ -6,8 +6,8 @@ from functools import lru_cache
 import numpy as np
 
 from ..nn.layer import Array
-from ..runs.model import Model
-from .moment import Moment, default_part, sample
+from ..training.model import Model
+from .snapshot import Moment, default_part, sample
 from .units import logits_without, responses
 
 MOST_IMAGES, MOST_NUMBERS = 2000, 16_000_000

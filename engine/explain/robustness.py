@@ -9,11 +9,11 @@ import numpy as np
 
 from ..nn.convolution import Conv
 from ..nn.layer import Array, Shape
-from ..runs.config import RunConfig
-from ..runs.presets import preset
 from ..runs.run import Run
 from ..runs.store import list_runs
-from .moment import Moment, parts, sample
+from ..training.config import RunConfig
+from ..training.presets import preset
+from .snapshot import Moment, parts, sample
 
 SAMPLE = 1000
 LEVELS = 7

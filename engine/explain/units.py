@@ -5,15 +5,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..data.dataset import Dataset
+from ..fast.layers.layout import from_engine
 from ..nn.dense import Flatten
 from ..nn.dropout import Dropout
 from ..nn.layer import Array
-from ..nn.layout import from_engine
 from ..nn.network import Network
 from ..nn.notation import format_layer
-from ..runs.feed import Feed
-from ..runs.model import Model
-from .moment import sample
+from ..training.batches import Feed
+from ..training.model import Model
+from .snapshot import sample
 
 
 def layer_names(network: Network) -> dict[int, str]:

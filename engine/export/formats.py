@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from string import Template
 
 from ..errors import GlassnetError
-from ..runs.model import Model
-from .keras_process import in_keras
-from .torch_file import torch_bytes
+from ..training.model import Model
+from .keras.process import in_keras
+from .torch import torch_bytes
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ print(classes[probabilities.argmax()], probabilities.max())
 
 
 def _onnx_bytes(model: Model) -> bytes:
-    from .onnx_file import onnx_bytes  # slow to import
+    from .onnx import onnx_bytes
 
     return onnx_bytes(model)
 
@@ -52,7 +52,7 @@ FORMATS = {
             'classes = json.loads(zipfile.Path($file, "classes.json").read_text())\n'
             "probabilities = model.predict(batch, verbose=0)[0]",
         ),
-        lambda model: in_keras("keras_file:keras_bytes", model),
+        lambda model: in_keras("export.keras.file:keras_bytes", model),
     ),
     "onnx": Format(
         "ONNX",

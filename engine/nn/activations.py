@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..fast.layers.layout import constant
 from .layer import Array, Backward, Context, Layer
-from .layout import constant
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..fast.layers.layout import channel_sum, contiguous, per_channel
 from .layer import Array, Backward, Context, Layer, Parameter, Shape
-from .layout import channel_sum, contiguous, per_channel
 
 EPSILON = 1e-3
 MOMENTUM = 0.9  # Keras's 0.99 needs hundreds of steps to settle, and runs here can be shorter

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from ..fast.layers.layout import channel_sum, per_channel
+from ..fast.layers.matmul import product, summed_products
+from ..fast.layers.windows import Windows
+from ..fast.layers.winograd import correlate_in_tiles, tiles_pay
 from .layer import NO_GRADIENT, Array, Backward, Context, Layer, Parameter, Shape, picture_shape
-from .layout import channel_sum, per_channel
-from .products import product, summed_products
-from .windows import Windows
-from .winograd import correlate_in_tiles, tiles_pay
 
 
 @dataclass(frozen=True)

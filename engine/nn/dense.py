@@ -5,9 +5,9 @@ from math import prod
 
 import numpy as np
 
+from ..fast.layers.layout import channel_sum
+from ..fast.layers.matmul import product
 from .layer import NO_GRADIENT, Array, Backward, Context, Layer, Parameter, Shape
-from .layout import channel_sum
-from .products import product
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,11 @@ from math import prod
 
 import numpy as np
 
+from ..fast.layers.fusion import arrange
 from .dense import Dense, Flatten
 from .initialisation import draw_weights
 from .layer import Array, Backward, Context, Forward, Layer, Mode, Shape
 from .notation import format_layer
-from .shortcuts import arrange
 
 
 class LayerError(ValueError):

@@ -6,8 +6,8 @@ from functools import reduce
 
 import numpy as np
 
+from ..fast.layers.layout import blank, contiguous, deal, interleave
 from .layer import Array, Backward, Context, Layer, Shape, picture_shape
-from .layout import blank, contiguous, deal, interleave
 
 Share = Callable[[Array, list[Array]], None]
 """Shares a gradient out among the arrays that were merged."""

@@ -20,17 +20,17 @@ import numpy as np
 from pydantic import ValidationError
 
 from ..errors import GlassnetError
-from ..files import FORMAT, Stored, Versioned, atomic_folder, write_json
 from ..nn.layer import Array, Shape
-from . import soundness
-from .model import weights_digest
-from .presets import PRESETS
-from .progress import Progress, State
-from .recorder import last_checkpoint
+from ..system.files import FORMAT, Stored, Versioned, atomic_folder, write_json
+from ..training.model import weights_digest
+from ..training.presets import PRESETS
+from ..training.progress import Progress, State
+from ..training.trainer import update_rule
+from . import archive_checks
+from .archive_checks import UnsoundError, require
+from .checkpoints import last_checkpoint
 from .run import CURVE, LONGEST_NAME, Record, Run
-from .soundness import UnsoundError, require
 from .store import all_runs, new_folder
-from .trainer import update_rule
 
 SUFFIX = ".glassnet"
 MOST_BYTES = 1_000_000_000
@@ -46,7 +46,7 @@ def pack(run: Run) -> bytes:
         raise GlassnetError(f'"{run.name}" is still training. Pause it, or wait until it ends.')
     run.model()
     with _faults(f'A file of "{run.name}"'):  # better now than after it has been handed in
-        soundness.check_record(record)
+        archive_checks.check_record(record)
     saved = last_checkpoint(run)
     arrays = {"curve": run.curve()}
     stems = [f"weights/{step}" for step in run.snapshots()] + ["checkpoint", "start", *EXAMPLES]
@@ -159,17 +159,17 @@ class Reader:
 
 def _copy(reader: Reader, run: Run) -> None:
     record, state = reader.json("run.json", Record), reader.json("state.json", State)
-    network, config, folder = soundness.check_record(record), record.config, run.folder
+    network, config, folder = archive_checks.check_record(record), record.config, run.folder
     found = (re.fullmatch(r"weights/(0|[1-9][0-9]{0,11})/weights\.npy", n) for n in reader.names)
     steps = {int(match[1]) for match in found if match}
-    soundness.check_state(state, steps)
+    archive_checks.check_state(state, steps)
 
     config = config if config.preset in PRESETS else config.replace(preset="")
     write_json(folder / "run.json", record.model_copy(update={"config": config, "group": ""}))
     ownerless = {"status": "interrupted"} if state.active else {}
     write_json(folder / "state.json", state.model_copy(update=ownerless))
     curve = reader.array("curve", CURVE, (), MOST_POINTS)
-    soundness.check_curve(curve)
+    archive_checks.check_curve(curve)
     (folder / "curve.bin").write_bytes(curve.tobytes())
 
     (folder / "weights").mkdir()
@@ -178,13 +178,13 @@ def _copy(reader: Reader, run: Run) -> None:
         updates = reader.array(f"weights/{step}/updates", "<f4", (len(network.layers),))
         np.savez(run.snapshot_path(step), weights=weights, updates=np.nan_to_num(updates))
         if step == state.model_step:
-            soundness.check_predicts(record, weights)
+            archive_checks.check_predicts(record, weights)
             digest = weights_digest(weights)
-            honest = state.weights_digest == digest or state.status in soundness.UNSEALED
+            honest = state.weights_digest == digest or state.status in archive_checks.UNSEALED
             require(honest, "its weights do not match their digest")
 
     saved = reader.json("checkpoint.json", Progress)
-    soundness.check_progress(saved, steps)
+    archive_checks.check_progress(saved, steps)
     require(saved.step in steps, "the weights of its checkpoint are missing")
     moment_count = update_rule(config, network).optimizer.moment_count
     moments = reader.array("checkpoint/moments", "<f4", (moment_count, network.trainable))

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from ..errors import GlassnetError
 from ..nn.layer import Shape
-from .config import RunConfig
-from .progress import State
+from ..training.config import RunConfig
+from ..training.progress import State
 from .run import Record, Run
 from .store import all_runs
 

@@ -14,9 +14,9 @@ from typing import Literal
 from filelock import BaseFileLock, Timeout
 from pydantic import BaseModel
 
-from ..children import start_child
 from ..errors import GlassnetError
-from ..files import read_json, write_json
+from ..system.files import read_json, write_json
+from ..system.processes import start_child
 from . import locks
 from .run import Run
 

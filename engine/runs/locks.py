@@ -11,7 +11,7 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from ..files import home
+from ..system.files import home
 
 POLL_SECONDS = 0.05
 CORES = "training"

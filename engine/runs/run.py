@@ -14,14 +14,14 @@ import numpy as np
 from ..data.catalog import load_dataset
 from ..data.dataset import Dataset, DatasetInfo
 from ..errors import GlassnetError
-from ..files import Versioned, atomic_file, read_json
 from ..nn.layer import Array
 from ..nn.network import Network
+from ..system.files import Versioned, atomic_file, read_json
+from ..training.batches import Examples
+from ..training.config import RunConfig
+from ..training.model import Model
+from ..training.progress import Point, State
 from . import locks
-from .config import RunConfig
-from .feed import Examples
-from .model import Model
-from .progress import Point, State
 
 CURVE = np.dtype([(name, "<f8") for name in Point._fields])
 LONGEST_NAME = 200

@@ -9,14 +9,14 @@ import numpy as np
 
 from ..data.catalog import load_dataset
 from ..errors import GlassnetError
-from ..files import atomic_folder, home, remove_folder, write_json
 from ..nn.layer import Array
+from ..system.files import atomic_folder, home, remove_folder, write_json
+from ..training.batches import Examples
+from ..training.config import RunConfig
+from ..training.progress import State
+from ..training.trainer import checked_network
 from . import control, locks
-from .config import RunConfig
-from .feed import Examples
-from .progress import State
 from .run import Record, Run, tidy_name
-from .trainer import checked_network
 
 
 def new_folder() -> Path:

@@ -6,16 +6,16 @@ from contextlib import nullcontext, suppress
 from pathlib import Path
 from time import perf_counter
 
-from ..children import step_back, when_parent_ends
 from ..errors import GlassnetError, describe
-from ..files import write_json
 from ..nn.loss import score
+from ..system.files import write_json
+from ..system.processes import step_back, when_parent_ends
+from ..training.model import weights_digest
+from ..training.progress import State, Status
+from ..training.trainer import DivergedError, Trainer
 from . import control, locks
-from .model import weights_digest
-from .progress import State, Status
-from .recorder import Recorder, drop_snapshots_after, last_checkpoint, publish
+from .checkpoints import Recorder, drop_snapshots_after, last_checkpoint, publish
 from .run import Run
-from .trainer import DivergedError, Trainer
 
 PROBE_SECONDS = 0.45
 FEWEST_POINTS = 20

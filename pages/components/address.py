@@ -11,8 +11,8 @@ from typing import Any
 import streamlit as st
 
 from engine.errors import GlassnetError
-from engine.runs.config import RunConfig
-from engine.runs.presets import DEFAULT_PRESET, PRESETS, preset
+from engine.training.config import RunConfig
+from engine.training.presets import DEFAULT_PRESET, PRESETS, preset
 
 from .text import plain
 

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from engine.nn.layer import Array
-from engine.runs.config import RunConfig
-from engine.runs.progress import Progress
+from engine.training.config import RunConfig
+from engine.training.progress import Progress
 
 from .colours import GREY, TRAINING, VALIDATION
 

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from engine.data.builtin import needs_download
+from engine.data.builtin.download import DownloadError
 from engine.data.catalog import load_dataset
-from engine.data.download import DownloadError
 
 from . import address
 from .text import plain

@@ -4,10 +4,10 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from engine.runs import control
-from engine.runs.config import RunConfig
-from engine.runs.presets import preset
 from engine.runs.run import Run
 from engine.runs.store import all_runs, create_run
+from engine.training.config import RunConfig
+from engine.training.presets import preset
 
 from . import address, navigation
 from .faults import fragment

@@ -5,8 +5,8 @@ from itertools import islice
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from engine.predict.tables import answer_table
 from engine.runs.run import Run
-from engine.runs.table_answers import answer_table
 
 from .images import gallery
 from .text import plain

@@ -4,7 +4,7 @@ import io
 import re
 from collections.abc import Iterable, Mapping
 
-from engine.spreadsheet import write_csv
+from engine.system.spreadsheet import write_csv
 
 JOINER = "\u2060"
 

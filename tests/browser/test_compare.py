@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from engine.runs import locks
 from engine.runs.archive import pack
 from engine.runs.store import delete_run, find_run, list_runs
-from engine.runs.sweeps.sweep import best, list_sweeps
+from engine.sweeps.sweep import best, list_sweeps
 
 ODD_NAME = "![x](//x.invalid/x.png) <b>猫</b>"
 

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from benchmarks.drawing import sketch
 from benchmarks.reading import draw_strokes
 from engine.data.catalog import load_dataset
-from engine.runs.answers import classify
+from engine.predict.answers import classify
 from engine.runs.store import list_runs
 from tests.data.importers.samples import contents, expected, pictures, rows, table, zipped
 

@@ -2,8 +2,8 @@ import re
 
 from playwright.sync_api import expect
 
-from engine.explain.lesson_convolution import small_grid
-from engine.explain.lesson_step import DATASETS, one_step
+from engine.lessons.convolution import small_grid
+from engine.lessons.step import DATASETS, one_step
 from engine.runs.store import list_runs
 from pages.components.learn.step_stages import STAGES
 

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from engine import create_run, list_runs, preset, train
 from engine.explain.embedding import embedding
 from engine.explain.evaluation import evaluate
-from engine.explain.moment import Moment
+from engine.explain.snapshot import Moment
 from engine.runs import control, locks
 
 SMALL = {"layers": "dense 16, relu", "epochs": 3, "train_images": 4000}

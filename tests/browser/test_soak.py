@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 
 from engine import create_run, list_runs, preset, train
 from engine.runs import control
-from engine.runs.recorder import last_checkpoint
+from engine.runs.checkpoints import last_checkpoint
 from engine.runs.store import delete_run
 from tests.browser.conftest import draw, serve
 

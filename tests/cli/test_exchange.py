@@ -2,9 +2,9 @@ import onnxruntime
 import pytest
 
 from engine.runs import control
-from engine.runs.presets import preset
 from engine.runs.store import create_run, find_run
 from engine.runs.worker import train
+from engine.training.presets import preset
 
 
 def test_export_then_import_and_nothing_is_overwritten(glassnet, trained, tmp_path):

@@ -6,7 +6,7 @@ import pytest
 from engine import RunConfig, create_run, preset, train
 from engine.explain.diagnosis import diagnose
 from engine.runs import control
-from engine.runs.presets import PRESETS
+from engine.training.presets import PRESETS
 
 SOUND = RunConfig(layers="dense 64, relu", epochs=2, train_images=8000)
 SGD = {"optimizer": "sgd", "learning_rate": 0.1}

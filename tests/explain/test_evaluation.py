@@ -7,7 +7,7 @@ from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
 from engine.explain import robustness
 from engine.explain.evaluation import Evaluation, evaluate, interval, reliability
-from engine.explain.moment import Moment
+from engine.explain.snapshot import Moment
 
 pairs = st.lists(st.tuples(st.integers(0, 4), st.integers(0, 4)), min_size=1, max_size=30)
 

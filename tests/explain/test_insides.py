@@ -6,10 +6,10 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from engine import GlassnetError, Model, RunConfig, create_run, train
 from engine.explain import probing, units
+from engine.explain.attribution import nearest_training_images, occlusion_map
 from engine.explain.embedding import embedding, project
-from engine.explain.moment import Moment
-from engine.explain.vitals import SAMPLE, histogram, layer_weights, vitals, vitals_if_kept
-from engine.explain.why import nearest_training_images, occlusion_map
+from engine.explain.layer_health import SAMPLE, histogram, layer_weights, vitals, vitals_if_kept
+from engine.explain.snapshot import Moment
 from engine.nn.loss import softmax
 
 SMALL = {"epochs": 1, "train_images": 8000}

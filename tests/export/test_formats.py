@@ -17,13 +17,13 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
 from engine.data.dataset import DatasetInfo
-from engine.data.pictures import open_picture
-from engine.data.prepare import prepare
 from engine.errors import GlassnetError
 from engine.export.formats import FORMATS, export_bytes, snippet
 from engine.nn.notation import LAYERS
-from engine.runs.config import RunConfig
-from engine.runs.model import Model
+from engine.pictures.open import open_picture
+from engine.pictures.prepare import prepare
+from engine.training.config import RunConfig
+from engine.training.model import Model
 
 ROOT = Path(__file__).parents[2]
 CLASSES = ('"""; raise SystemExit #', "$classes {0} \\", "猫\n'\x00", "=1+1")
@@ -97,7 +97,7 @@ def test_exports_and_their_snippet_predict_what_the_engine_does(name, trained, t
         (tmp_path / "models").write_bytes(pickle.dumps(models))
         python(
             f"import pickle, pathlib, sys; sys.path.insert(0, {str(ROOT)!r})\n"
-            "from engine.export.keras_file import keras_bytes\n"
+            "from engine.export.keras.file import keras_bytes\n"
             "for i, model in enumerate(pickle.load(open('models', 'rb'))):\n"
             "    pathlib.Path(f'{i}.keras').write_bytes(keras_bytes(model))",
             tmp_path,

@@ -9,10 +9,11 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from engine.nn import convolution, products
+from engine.fast.layers import matmul
+from engine.fast.layers.layout import from_engine, to_engine
+from engine.nn import convolution
 from engine.nn.convolution import Conv
 from engine.nn.layer import Context, Mode
-from engine.nn.layout import from_engine, to_engine
 from engine.nn.notation import LAYERS, parse_layers
 
 VARIANTS = ["conv 2 kernel=2 stride=2 padding=same", "conv 2 4 3 2", "maxpool 3", "avgpool 3"]
@@ -163,17 +164,17 @@ def test_tiled_products_equal_whole_ones(m, k, n, form):
     A, B = rng.normal(size=(m, k)), rng.normal(size=(2, k, n))
     B = {"plain": B[0], "transposed": np.asfortranarray(B[0]), "stack": B}[form]
     with tiles_on_any_machine():
-        assert_allclose(products.product(A, B), A @ B, atol=1e-10)
+        assert_allclose(matmul.product(A, B), A @ B, atol=1e-10)
 
 
 def test_tiled_sums_of_products_equal_whole_ones():
     rng = np.random.default_rng(6)
     A, B = rng.normal(size=(3, 144, 20)), rng.normal(size=(3, 16, 20))
     with tiles_on_any_machine():
-        assert products._short_tile(144, 20, 16) == 72
-        assert_allclose(products.summed_products(A, B), np.einsum("imk,ink->mn", A, B), atol=1e-10)
+        assert matmul._short_tile(144, 20, 16) == 72
+        assert_allclose(matmul.summed_products(A, B), np.einsum("imk,ink->mn", A, B), atol=1e-10)
 
 
 def tiles_on_any_machine():
-    uncached = {name: getattr(products, name).__wrapped__ for name in ("_tile", "_short_tile")}
-    return patch.multiple(products, _small_is_fast=lambda: True, **uncached)
+    uncached = {name: getattr(matmul, name).__wrapped__ for name in ("_tile", "_short_tile")}
+    return patch.multiple(matmul, _small_is_fast=lambda: True, **uncached)

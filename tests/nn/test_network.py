@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
+from engine.fast.layers.layout import Scaling, to_engine
 from engine.nn.calibration import fit_temperature
-from engine.nn.layout import Scaling, to_engine
 from engine.nn.loss import NO_CLASS, jce, score, softmax, targets
 from engine.nn.network import LayerError, Network
 from engine.nn.notation import format_layers, parse_layers

@@ -1,6 +1,6 @@
 import pytest
 
-from engine.data import download
+from engine.data.builtin import download
 
 
 @pytest.fixture

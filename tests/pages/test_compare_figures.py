@@ -7,10 +7,10 @@ import pytest
 from PIL import Image
 
 from engine.runs.comparison import summarise, with_repeats
-from engine.runs.presets import preset
 from engine.runs.run import CURVE
 from engine.runs.store import create_run
 from engine.runs.worker import train
+from engine.training.presets import preset
 from pages.components.compare.comparison_figures import difference_rows, group_labels
 from pages.components.compare.run_files import metrics_csv, weights_png
 from pages.components.overlay import overlay

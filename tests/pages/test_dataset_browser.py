@@ -4,7 +4,7 @@ from streamlit.testing.v1 import AppTest
 def page():
     import streamlit as st
 
-    from engine.runs.presets import preset
+    from engine.training.presets import preset
     from pages.components.data.dataset_browser import browse
 
     st.session_state.setdefault("settings", preset("fashion-cnn"))

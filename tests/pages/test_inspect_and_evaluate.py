@@ -6,7 +6,7 @@ from streamlit.testing.v1 import AppTest
 
 from engine import RunConfig, create_run, train
 from engine.data.dataset import make_dataset, write_dataset
-from engine.data.shelf import delete_dataset, new_folder
+from engine.data.user_datasets import delete_dataset, new_folder
 from pages.components.evaluate.score_figures import confusion_matrix
 
 VIEWS = {

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine import RunConfig, preset
-from engine.runs.presets import PRESETS
-from engine.runs.progress import Progress
 from engine.runs.run import CURVE
+from engine.training.presets import PRESETS
+from engine.training.progress import Progress
 from pages.components import curves, images
 from pages.components.address import from_query, to_query
 from pages.components.text import csv_bytes

@@ -11,12 +11,12 @@ from engine.data.dataset import make_dataset, write_dataset
 from engine.errors import GlassnetError
 from engine.runs import archive, control
 from engine.runs.archive import pack, unpack
+from engine.runs.checkpoints import last_checkpoint
 from engine.runs.comparison import summarise
-from engine.runs.config import RunConfig
-from engine.runs.recorder import last_checkpoint
+from engine.runs.fine_tune import keep_example, kept_examples
 from engine.runs.store import all_runs, create_run
-from engine.runs.teach import keep_example, kept_examples
 from engine.runs.worker import train
+from engine.training.config import RunConfig
 from pages.components.compare.comparison_figures import run_row
 from pages.components.compare.run_files import metrics_csv
 from pages.components.curves import training_curves

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from engine import GlassnetError, create_run, find_run, preset, train
-from engine.runs import control, locks, recorder
+from engine.runs import checkpoints, control, locks
 from engine.runs.store import delete_run, survey_runs
 
 SMALL = preset("mlp", layers="dense 32, relu, dropout 0.1", epochs=3, shift=1, train_images=20_000)
@@ -75,7 +75,7 @@ def test_a_diverged_run_keeps_its_last_good_epoch():
 def test_snapshots_stay_bounded_and_keep_the_start_and_the_best():
     run = create_run(preset("linear", epochs=90, train_images=100))
     state = train(run)
-    assert len(run.snapshots()) == recorder.MOST_SNAPSHOTS
+    assert len(run.snapshots()) == checkpoints.MOST_SNAPSHOTS
     assert {0, state.best_step, state.step} <= set(run.snapshots())
 
 

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 from engine import find_run, load_dataset, train
 from engine.runs.archive import unpack
-from engine.runs.teach import kept_examples
+from engine.runs.fine_tune import kept_examples
 
 STORED = Path(__file__).parent / "format-1"
 EXPECTED = json.loads((STORED / "expected.json").read_text())

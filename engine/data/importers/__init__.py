@@ -12,13 +12,14 @@ import numpy as np
 
 from ...errors import GlassnetError
 from ...nn.layer import Array
-from ..dataset import TRAIN, Dataset, Preparation, make_dataset, write_dataset
+from ...pictures import Preparation
+from ..dataset import TRAIN, Dataset, make_dataset, write_dataset
 from ..forms import conform, matching_preparation, needs_preparing
 from ..names import checked, label_name, natural, tidy, usual_spellings
-from ..shelf import free_name, new_folder
 from ..splits import split
+from ..user_datasets import free_name, new_folder
 from . import folders, idx, limits, npz, tables
-from .haul import Haul, Options
+from .collector import Haul, Options
 from .sources import Entry, Given, gather, paths_and_uploads
 
 __all__ = ["Draft", "Options", "draft_dataset", "import_dataset"]

@@ -11,7 +11,7 @@ import numpy as np
 from ...errors import GlassnetError
 from ...nn.layer import Array
 from . import limits
-from .haul import Batch, Haul, square_shape
+from .collector import Batch, Haul, square_shape
 from .sources import Entry, named_part, words
 
 Header = tuple[tuple[int, ...], np.dtype, bool]

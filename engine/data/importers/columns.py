@@ -7,7 +7,7 @@ from math import prod
 
 from ...errors import GlassnetError
 from ..names import label_name, tidy
-from .haul import square_shape
+from .collector import square_shape
 from .lines import INDEX_NAMES, LABEL_NAMES, NUMBER, NotPixelsError, Table, count_numbers
 
 HOW = "Choose the label column (--label-column): its name, its number from 1, first or last."

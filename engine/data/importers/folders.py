@@ -10,15 +10,15 @@ import numpy as np
 from PIL import Image
 
 from ...errors import GlassnetError
-from ...machine import usable_cores
 from ...nn.layer import Array
-from ..dataset import Preparation
+from ...pictures import Preparation
+from ...pictures.open import LONGEST, MOST_BYTES, SUFFIXES, open_picture
+from ...pictures.prepare import PictureShape, prepare
+from ...system.machine import usable_cores
 from ..forms import light_on_black, look_written
 from ..names import natural, tidy
-from ..pictures import LONGEST, MOST_BYTES, SUFFIXES, open_picture
-from ..prepare import PictureShape, prepare
 from . import limits
-from .haul import Haul
+from .collector import Haul
 from .sources import Entry, named_part
 
 USUAL_SIDE, SMALL_SIDE = 28, 64

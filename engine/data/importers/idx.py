@@ -6,7 +6,7 @@ from typing import IO
 
 from ..idx import is_idx, read_header
 from .arrays import Header, peek, read_pairs
-from .haul import Haul
+from .collector import Haul
 from .sources import Entry, Upload, words
 
 

@@ -1,7 +1,7 @@
 """How much an import may hold. docs/datasets.md lists these too."""
 
 from ...errors import GlassnetError
-from ...machine import usable_memory
+from ...system.machine import usable_memory
 
 MOST_BYTES = 50 * 10**9
 """Of all the files, and again of all that is unpacked from them."""

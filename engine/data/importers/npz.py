@@ -9,7 +9,7 @@ from numpy.lib import format as npy
 
 from ...errors import GlassnetError
 from .arrays import Header, peek, read_pairs
-from .haul import Haul
+from .collector import Haul
 from .sources import Entry, unzip
 
 CLASS_NAMES = ("classes.npy", "class_names.npy", "label_names.npy", "target_names.npy")

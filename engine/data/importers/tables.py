@@ -9,8 +9,8 @@ import numpy as np
 
 from ...errors import GlassnetError
 from ...nn.layer import Array
+from .collector import Batch, Haul
 from .columns import Columns, find_columns, title
-from .haul import Batch, Haul
 from .lines import NUMBER, NotPixelsError, Table, open_table, records
 from .sources import Entry, named_part
 

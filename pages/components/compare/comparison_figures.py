@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from engine.runs.comparison import Summary, differences, mean_and_deviation
-from engine.runs.sweeps.space import TITLES
-from engine.runs.sweeps.sweep import Trial
+from engine.sweeps.space import TITLES
+from engine.sweeps.sweep import Trial
 
 from ..colours import GREY, SERIES
 from ..text import chart_text

@@ -3,7 +3,7 @@
 import numpy as np
 import streamlit as st
 
-from engine.export.race import RaceResult, race, stored_race
+from engine.export.keras.race import RaceResult, race, stored_race
 from engine.nn.layer import Array
 from engine.runs.run import CURVE, Run
 

@@ -5,8 +5,8 @@ import streamlit as st
 from engine.runs.comparison import Summary
 from engine.runs.run import LONGEST_NAME, Run
 from engine.runs.store import delete_run
-from engine.runs.sweeps import conductor
-from engine.runs.sweeps.sweep import create_repeats
+from engine.sweeps import runner
+from engine.sweeps.sweep import create_repeats
 
 from .. import address, navigation
 from ..faults import guard
@@ -68,7 +68,7 @@ def _repeat(run: Run) -> None:
     with st.form("repeat", border=False):
         count = st.number_input("More seeds", 1, 19, 4)
         if st.form_submit_button("Train them", type="primary"):
-            conductor.start(create_repeats(run, count))
+            runner.start(create_repeats(run, count))
             st.rerun()
 
 

@@ -5,9 +5,9 @@ from math import isnan
 
 from PIL import Image
 
-from engine.runs.model import Model
-from engine.runs.progress import Point
 from engine.runs.run import Run
+from engine.training.model import Model
+from engine.training.progress import Point
 
 from ..images import signed_mosaic, weight_tiles
 from ..text import csv_bytes

@@ -7,8 +7,8 @@ import streamlit as st
 from engine.runs.comparison import Summary, summarise, with_repeats
 from engine.runs.run import Run
 from engine.runs.store import delete_run
-from engine.runs.sweeps.space import LADDERS, TITLES
-from engine.runs.sweeps.sweep import list_sweeps
+from engine.sweeps.space import LADDERS, TITLES
+from engine.sweeps.sweep import list_sweeps
 
 from ..chart import chart
 from ..faults import fragment

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from engine.runs.rate_finder import RateCurve
-from engine.runs.sweeps.space import TITLES, choice_of
-from engine.runs.sweeps.sweep import Plan, Trial, best, ranked
+from engine.sweeps.space import TITLES, choice_of
+from engine.sweeps.sweep import Plan, Trial, best, ranked
+from engine.training.rate_finder import RateCurve
 
 from ..colours import BLUE, GREY, ORANGE
 from ..curves import numbers

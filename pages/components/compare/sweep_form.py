@@ -4,11 +4,11 @@ from importlib.util import find_spec
 
 import streamlit as st
 
-from engine.runs.config import RunConfig
-from engine.runs.rate_finder import find_rate
-from engine.runs.sweeps import conductor
-from engine.runs.sweeps.space import TITLES, Space, can_vary, ladder, usual_space, usual_values
-from engine.runs.sweeps.sweep import METHODS, MOST_TRIALS, create_sweep
+from engine.sweeps import runner
+from engine.sweeps.space import TITLES, Space, can_vary, ladder, usual_space, usual_values
+from engine.sweeps.sweep import METHODS, MOST_TRIALS, create_sweep
+from engine.training.config import RunConfig
+from engine.training.rate_finder import find_rate
 
 from .. import address, navigation
 from ..chart import chart
@@ -66,7 +66,7 @@ def _new_sweep(config: RunConfig) -> None:
         begin = st.button("Start the sweep", type="primary", icon=":material/play_arrow:")
     if begin and ensure_dataset(config.dataset):
         sweep = create_sweep(config, trials, space, method, prune=prune, scheduler=scheduler)
-        conductor.start(sweep)
+        runner.start(sweep)
         st.session_state["sweep"] = sweep.id
         st.rerun()
 

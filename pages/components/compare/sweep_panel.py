@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from engine.runs.sweeps import conductor
-from engine.runs.sweeps.sweep import Sweep, Trial, best, list_sweeps
+from engine.sweeps import runner
+from engine.sweeps.sweep import Sweep, Trial, best, list_sweeps
 
 from .. import address, navigation
 from ..chart import chart
@@ -86,9 +86,9 @@ def _controls(sweep: Sweep, trials: list[Trial], busy: bool) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.progress(min(ended / total, 1.0), f"{status}: {ended} of {total} trials")
         if busy and st.button("Stop", icon=":material/stop:"):
-            conductor.stop(sweep)
+            runner.stop(sweep)
         if not busy and not done and st.button("Resume", icon=":material/resume:"):
-            conductor.start(sweep)
+            runner.start(sweep)
             st.rerun()
         use = st.button(
             "Use the best", type="primary", disabled=not winner,
@@ -105,5 +105,5 @@ def _controls(sweep: Sweep, trials: list[Trial], busy: bool) -> None:
 def _delete(sweep: Sweep) -> None:
     with_trials = st.checkbox("Delete its trials too")
     if st.button("Delete the sweep", type="primary"):
-        conductor.delete_sweep(sweep, with_trials=with_trials)
+        runner.delete_sweep(sweep, with_trials=with_trials)
         st.rerun()

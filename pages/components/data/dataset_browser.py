@@ -5,9 +5,9 @@ import streamlit as st
 from engine.data.builtin import BUILT_IN, needs_download
 from engine.data.catalog import dataset_names, load_dataset
 from engine.data.dataset import Dataset
-from engine.data.shelf import delete_dataset
-from engine.runs.presets import preset
-from engine.runs.recipes import recipe
+from engine.data.user_datasets import delete_dataset
+from engine.training.presets import preset
+from engine.training.recipes import recipe
 
 from .. import address, navigation
 from ..chart import chart

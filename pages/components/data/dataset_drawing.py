@@ -6,7 +6,8 @@ import streamlit as st
 
 from engine.data.drawn import Sketchbook, sketchbooks, start_sketchbook
 from engine.errors import GlassnetError, describe
-from engine.runs.recipes import recipe, starting_points
+from engine.runs.transfer import recipe_from, starting_points
+from engine.training.recipes import recipe
 
 from .. import address, navigation
 from ..canvas import canvas, drawing, wipe
@@ -147,6 +148,8 @@ def _train(book: Sketchbook) -> None:
                 width=300,
             )
     if train and info:
-        address.set_settings(recipe(info, next((run for run in runs if run.id == chosen), None)))
+        address.set_settings(
+            recipe_from(info, next((run for run in runs if run.id == chosen), None))
+        )
         begin(address.settings())
         navigation.go("train")

@@ -6,12 +6,12 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from engine.data.dataset import Preparation
 from engine.data.importers import Draft, Options, draft_dataset, limits
 from engine.data.importers.tables import NoLabelsError
-from engine.runs.recipes import recipe
+from engine.pictures import Preparation
+from engine.predict.tables import is_table
 from engine.runs.store import list_runs
-from engine.runs.table_answers import is_table
+from engine.training.recipes import recipe
 
 from .. import address, navigation
 from ..faults import guard

@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from engine.explain.moment import Moment
 from engine.explain.robustness import (
     DISTORTIONS,
     SAMPLE,
@@ -13,6 +12,7 @@ from engine.explain.robustness import (
     fair_match,
     rivals,
 )
+from engine.explain.snapshot import Moment
 from engine.runs.run import Run
 
 from .. import address

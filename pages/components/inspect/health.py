@@ -5,9 +5,9 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from engine.explain.moment import Moment
+from engine.explain.layer_health import SAMPLE, histogram, vitals_if_kept
+from engine.explain.snapshot import Moment
 from engine.explain.units import layer_names
-from engine.explain.vitals import SAMPLE, histogram, vitals_if_kept
 from engine.nn.layer import Array
 from engine.runs.run import Run
 

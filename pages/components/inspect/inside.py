@@ -4,13 +4,13 @@ import streamlit as st
 
 from engine.explain import probing
 from engine.explain.embedding import METHODS, embedding
-from engine.explain.moment import Moment, default_part
+from engine.explain.layer_health import histogram, layer_weights
+from engine.explain.snapshot import Moment, default_part
 from engine.explain.units import feature_maps, layer_names, outputs, weighted_layers
-from engine.explain.vitals import histogram, layer_weights
 from engine.nn.layer import Array
 from engine.nn.network import Network
-from engine.runs.answers import classify
-from engine.runs.model import Model
+from engine.predict.answers import classify
+from engine.training.model import Model
 
 from .. import navigation
 from ..chart import chart

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from engine.explain.moment import Moment
+from engine.explain.snapshot import Moment
 from engine.runs.run import Run
 
 from ..faults import fragment

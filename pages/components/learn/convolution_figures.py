@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.explain.lesson_convolution import Sliding
+from engine.lessons.convolution import Sliding
 from engine.nn.layer import Array
 
 from ..images import diverging

@@ -3,18 +3,11 @@
 import numpy as np
 import streamlit as st
 
-from engine.explain.lesson_convolution import (
-    KERNELS,
-    PICTURES,
-    Sliding,
-    sample_picture,
-    slide,
-    small_grid,
-)
-from engine.explain.lesson_source import excerpt
+from engine.fast.layers.windows import Windows
+from engine.lessons.convolution import KERNELS, PICTURES, Sliding, sample_picture, slide, small_grid
+from engine.lessons.source import excerpt
 from engine.nn.convolution import Conv
 from engine.nn.layer import Array
-from engine.nn.windows import Windows
 
 from . import convolution_figures as figures
 from .number_grid import number_grid, titled

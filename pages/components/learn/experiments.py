@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from engine.explain.experiments import EXPERIMENTS, latest_runs, start_experiment
+from engine.lessons.experiments import EXPERIMENTS, latest_runs, start_experiment
 from engine.runs.run import Run
 
 from ..chart import chart

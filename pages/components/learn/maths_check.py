@@ -2,9 +2,9 @@
 
 import streamlit as st
 
+from engine.checks.report import Report, run_checks
 from engine.data.catalog import outline
-from engine.explain.checks import Report, run_checks
-from engine.export.keras_process import has_tensorflow
+from engine.export.keras.process import has_tensorflow
 
 from .. import address, navigation
 from ..text import plain

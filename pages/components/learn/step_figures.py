@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.explain.lesson_step import Step
+from engine.lessons.step import Step
 from engine.nn.layer import Array
 
 from ..colours import BLUE, GREY, ORANGE

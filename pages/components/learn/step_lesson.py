@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from engine.explain.lesson_source import excerpt
-from engine.explain.lesson_step import DATASETS, RATES, Step, one_step
+from engine.lessons.source import excerpt
+from engine.lessons.step import DATASETS, RATES, Step, one_step
 
 from ..chart import chart
 from ..train.layer_editor import shape_text

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from engine.explain.lesson_source import Part
+from engine.lessons.source import Part
 from engine.nn.activations import Sigmoid
 from engine.nn.dense import Dense
 from engine.nn.loss import jce, jce_gradient, softmax, targets

@@ -7,10 +7,10 @@ import streamlit as st
 from PIL import ImageDraw
 
 from engine.errors import GlassnetError
-from engine.explain.why import nearest_training_images, occlusion_map
-from engine.runs.answers import Answer, Number, classify, read_number
-from engine.runs.model import Model
+from engine.explain.attribution import nearest_training_images, occlusion_map
+from engine.predict.answers import Answer, Number, classify, read_number
 from engine.runs.run import Run
+from engine.training.model import Model
 
 from ..colours import BLUE, ORANGE
 from ..faults import guard

@@ -2,10 +2,10 @@
 
 import streamlit as st
 
+from engine.predict.answers import Answer
 from engine.runs import control
-from engine.runs.answers import Answer
+from engine.runs.fine_tune import forget_examples, keep_example, kept_examples, teach
 from engine.runs.run import Run
-from engine.runs.teach import forget_examples, keep_example, kept_examples, teach
 
 from .. import address
 from ..images import gallery

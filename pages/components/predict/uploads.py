@@ -6,10 +6,10 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from engine.errors import GlassnetError
-from engine.runs.answers import classify, read_number
-from engine.runs.model import Model
+from engine.predict.answers import classify, read_number
+from engine.predict.tables import is_table
 from engine.runs.run import Run
-from engine.runs.table_answers import is_table
+from engine.training.model import Model
 
 from ..images import data_uri
 from ..table_answers import table_answers

@@ -10,11 +10,11 @@ from engine.data.builtin import needs_download
 from engine.data.catalog import load_dataset
 from engine.errors import GlassnetError
 from engine.nn.convolution import Conv
-from engine.runs.config import RunConfig
 from engine.runs.locks import cores_are_taken
-from engine.runs.model import Model
-from engine.runs.progress import State
 from engine.runs.run import CURVE, Run
+from engine.training.config import RunConfig
+from engine.training.model import Model
+from engine.training.progress import State
 
 from ..chart import chart
 from ..curves import training_curves

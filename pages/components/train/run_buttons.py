@@ -4,8 +4,8 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from engine.runs import control
-from engine.runs.progress import State
 from engine.runs.run import Run
+from engine.training.progress import State
 
 from .. import address, navigation
 from ..download import ensure_dataset, retried

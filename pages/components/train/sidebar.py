@@ -12,9 +12,9 @@ from engine.errors import GlassnetError
 from engine.nn.initialisation import INITIALISATIONS
 from engine.nn.optimizers import OPTIMIZERS
 from engine.nn.schedules import SCHEDULES
-from engine.runs.config import RunConfig
-from engine.runs.presets import PRESETS, preset, summary
-from engine.runs.recipes import moved_to, preset_for
+from engine.training.config import RunConfig
+from engine.training.presets import PRESETS, preset, summary
+from engine.training.recipes import moved_to, preset_for
 
 from .. import address
 from ..faults import guard
@@ -151,7 +151,7 @@ def _preview(config: RunConfig) -> None:
     st.caption("Three pictures, each with three of its changes")
     st.html(gallery(rows, size=42))
     if config.pen_styles and dataset.info.digits:
-        from engine.data.pen import generated_digits
+        from engine.data.builtin.synthetic_digits import generated_digits
 
         st.caption("Generated pictures")
         st.html(gallery(generated_digits(200)[0][::17], size=42))

@@ -6,9 +6,9 @@ import pytest
 from PIL import Image
 
 from engine.data.importers import Options, draft_dataset, limits
-from engine.data.pictures import open_picture
-from engine.data.prepare import prepare
 from engine.errors import GlassnetError
+from engine.pictures.open import open_picture
+from engine.pictures.prepare import prepare
 from tests.data.importers.samples import (
     IMAGES,
     LABELS,

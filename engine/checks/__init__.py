@@ -1,0 +1,1 @@
+"""Checking the maths: against finite differences, the fast twins and Keras."""

@@ -1,0 +1,64 @@
+"""The folder of the user's own datasets. Adding to it never overwrites, and is all or nothing."""
+
+import hashlib
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock
+
+from ..errors import GlassnetError
+from ..system.files import Versioned, home, read_json, remove_folder
+from .builtin import BUILT_IN
+from .names import checked, tidy
+
+
+class _Named(Versioned, frozen=True):
+    name: str
+
+
+def own_folders() -> dict[str, Path]:
+    """The user's datasets that can be read."""
+    folders = {}
+    for folder in sorted((home() / "datasets").glob("[!.]*")):
+        with suppress(GlassnetError):
+            folders[read_json(folder / "dataset.json", _Named, "The dataset").name] = folder
+    return dict(sorted(folders.items()))
+
+
+def folder_of(name: str) -> Path:
+    """Where the dataset is, or would be. A hash is a safe file name on every system."""
+    name = tidy(name)
+    hashed = hashlib.sha256(name.encode()).hexdigest()[:16]
+    return own_folders().get(name, home() / "datasets" / hashed)
+
+
+def free_name(text: str) -> str:
+    name = checked(text, "dataset")
+    if name in BUILT_IN or folder_of(name).exists():
+        raise GlassnetError(f'There is already a dataset "{name}". Choose another name.')
+    return name
+
+
+@contextmanager
+def new_folder(name: str) -> Iterator[Path]:
+    """The path for a new dataset, which nobody else can take meanwhile."""
+    with _sole_writer():
+        yield folder_of(free_name(name))
+
+
+def delete_dataset(name: str) -> None:
+    """Runs that were trained on it still predict. Deleting twice is harmless."""
+    if name in BUILT_IN:
+        raise GlassnetError(f'"{name}" is built in, and cannot be deleted.')
+    with _sole_writer(), suppress(FileNotFoundError):
+        remove_folder(folder_of(name))
+
+
+@contextmanager
+def _sole_writer() -> Iterator[None]:
+    with FileLock(home() / "locks" / "datasets.lock"):
+        for leftover in (home() / "datasets").glob(".*.part"):  # of a writer that was killed
+            shutil.rmtree(leftover, ignore_errors=True)
+        yield

@@ -1,0 +1,1 @@
+"""Everything that needs TensorFlow, which is loaded only in child processes."""

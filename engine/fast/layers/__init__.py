@@ -1,0 +1,1 @@
+"""Fast twins of the layers in `nn/`."""

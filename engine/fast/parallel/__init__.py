@@ -1,0 +1,1 @@
+"""Data-parallel training: a process for each core, over shared memory."""

@@ -1,0 +1,1 @@
+"""The numbers and experiments behind the Learn page."""

@@ -1,0 +1,94 @@
+"""Six pairs of short runs on MNIST. The two of a pair differ in one thing, which is the lesson."""
+
+from dataclasses import dataclass
+
+from ..runs import control
+from ..runs.run import Run
+from ..runs.store import create_run, list_runs
+from ..training.config import RunConfig
+
+_PLAIN = RunConfig(
+    layers="dense 64, relu", optimizer="sgd", learning_rate=0.2, batch_size=64, train_images=10_000
+)
+_DEEP = _PLAIN.replace(learning_rate=0.05, schedule="cosine")
+_FEW = RunConfig(
+    layers="dense 128, relu", learning_rate=0.005, batch_size=50, epochs=40, train_images=1000
+)
+_TINY = RunConfig(learning_rate=0.005, batch_size=64, epochs=5, train_images=10_000)
+
+
+@dataclass(frozen=True)
+class Experiment:
+    question: str
+    arms: dict[str, RunConfig]
+    """By the name of each run: first the one that does better."""
+    lesson: str
+    measure: str = "val_accuracy"
+
+
+EXPERIMENTS = {
+    "Learning rate": Experiment(
+        "If bigger steps learn faster, why not take steps ten times as big?",
+        {"Learning rate 0.2": _PLAIN, "Learning rate 2": _PLAIN.replace(learning_rate=2)},
+        "The gradient shows the way down only close to where you stand, so steps that are too "
+        "long overshoot, and the network never settles.",
+    ),
+    "Zero start": Experiment(
+        "Why do weights start as random numbers, and not simply at zero?",
+        {"Random start": _PLAIN, "Zero start": _PLAIN.replace(initialisation="zeros")},
+        "With every weight at zero, no signal goes forward and no gradient comes back, so only "
+        "the last biases learn and the network can do no better than guess.",
+    ),
+    "Sigmoid or ReLU": Experiment(
+        "Eight hidden layers, with two different activations. Does the choice matter?",
+        {
+            "Deep ReLU": _DEEP.replace(layers="dense 32, relu," * 8),
+            "Deep sigmoid": _DEEP.replace(layers="dense 32, sigmoid," * 8),
+        },
+        "Each sigmoid passes back at most a quarter of the gradient, so after eight almost none "
+        "is left, while an open ReLU passes back all of it.",
+    ),
+    "Overfitting": Experiment(
+        "With only 1,000 pictures to learn from, what does long training do?",
+        {"Shifted and turned": _FEW.replace(shift=2, rotate=10), "Same 1,000 pictures": _FEW},
+        "Shown the same pictures again and again, the network learns them by heart and its JCE "
+        "on new ones rises; moving each a little every time makes it learn the shapes instead.",
+        "val_jce",
+    ),
+    "Batch size": Experiment(
+        "Is it better to take many rough steps, or a few well-aimed ones?",
+        {
+            "Batches of 16": _PLAIN.replace(batch_size=16, learning_rate=0.1),
+            "Batches of 2,000": _PLAIN.replace(batch_size=2000, learning_rate=0.1),
+        },
+        "Small batches give 625 steps an epoch where large ones give 5, so at the same learning "
+        "rate they learn far more in an epoch, though each epoch takes longer.",
+    ),
+    "Convolution": Experiment(
+        "Two networks have just under 8,000 parameters each. Does it matter how they spend them?",
+        {
+            "Convolutional": _TINY.replace(
+                layers="conv 6 kernel=5, relu, maxpool 2, conv 25 kernel=5, relu, maxpool 2"
+            ),
+            "Dense": _TINY.replace(layers="dense 10, relu"),
+        },
+        "A kernel uses the same few weights all over the picture, so a stroke learned in one "
+        "place is known everywhere, and the same number of parameters goes much further.",
+    ),
+}
+
+
+def start_experiment(title: str) -> None:
+    """Queues both runs. They are ordinary ones, which every page can open."""
+    for name, config in EXPERIMENTS[title].arms.items():
+        control.start(create_run(config, name, group=f"experiment: {title}"))
+
+
+def latest_runs(title: str) -> dict[str, Run]:
+    """The newest stored run of each arm, whatever it is called now."""
+    runs = [run for run in list_runs() if run.record.group == f"experiment: {title}"]
+    return {
+        name: run
+        for name, config in EXPERIMENTS[title].arms.items()
+        if (run := next((run for run in runs if run.config == config), None))
+    }

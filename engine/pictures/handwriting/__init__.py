@@ -1,0 +1,1 @@
+"""Finding the ink on a page, and framing it."""

@@ -1,0 +1,1 @@
+"""Cutting a photographed object out of its background."""

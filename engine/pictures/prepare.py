@@ -1,0 +1,69 @@
+"""The one path from a picture to a network's input, prepared as its dataset was."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from ..nn.layer import Array
+from . import Preparation
+from .handwriting.marks import Mark
+from .open import open_picture
+
+Stages = list[tuple[str, Array]]
+PictureShape = tuple[int, int, int]
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    pixels: Array | None
+    """(height, width, channels) bytes, or None when nothing is drawn."""
+    stages: Stages
+    """Titles and pictures (bytes, grey or RGB), from the original to the network's input."""
+
+
+def prepare(picture: Image.Image, how: Preparation, shape: PictureShape) -> Prepared:
+    if picture.mode not in ("L", "RGB"):
+        picture = open_picture(picture)
+    stages = [("Original", np.asarray(picture))]
+    if how == "handwriting":
+        return _handwriting(picture, shape, stages)
+    if how == "object":
+        from .objects.cutout import cut_out
+
+        pixels, steps = cut_out(picture, shape)
+        return Prepared(pixels, stages + [step for step in steps if step[0] != "Original"])
+    fitted = ImageOps.fit(picture, (shape[1], shape[0])).convert("L" if shape[2] == 1 else "RGB")
+    return _finished(np.asarray(fitted), shape, stages)
+
+
+def prepare_mark(mark: Mark, shape: PictureShape, earlier: Stages) -> Prepared:
+    """The last steps for handwriting, from ink that has been found."""
+    from .handwriting.glyph import centre, even_strokes
+
+    strokes = even_strokes(mark, *shape[:2])
+    stages = [("Ink found", _on_square(mark.mask)), ("Strokes evened", _on_square(strokes))]
+    return _finished(centre(strokes, *shape[:2]), shape, earlier + stages)
+
+
+def _handwriting(picture: Image.Image, shape: PictureShape, stages: Stages) -> Prepared:
+    from .handwriting.glyph import already_in_form
+    from .handwriting.ink import drawing, read_page
+
+    if (pixels := already_in_form(picture, *shape[:2])) is not None:
+        return _finished(pixels, shape, stages)
+    page = read_page(picture)
+    evened = page.dark * (255 / max(page.dark.max(), 0.2))
+    stages.append(("Paper removed", evened.astype(np.uint8)))
+    mark = drawing(page)
+    return prepare_mark(mark, shape, stages) if mark else Prepared(None, stages)
+
+
+def _on_square(ink: Array) -> Array:
+    margins = (max(ink.shape) * 11 // 10 + 2 - np.array(ink.shape)) // 2
+    return np.pad((ink * np.uint8(255)).astype(np.uint8), np.stack([margins, margins], axis=1))
+
+
+def _finished(image: Array, shape: PictureShape, stages: Stages) -> Prepared:
+    pixels = np.broadcast_to(np.atleast_3d(image), shape).copy()
+    return Prepared(pixels, [*stages, (f"{shape[1]}×{shape[0]} input", image)])

@@ -1,0 +1,116 @@
+"""Writing a run's progress, so that a kill at any moment loses no finished epoch.
+
+A checkpoint is the snapshots that it names, plus checkpoint.npz, which is written last. Whatever
+lies past it is provisional, and is dropped on resuming.
+"""
+
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from ..errors import GlassnetError
+from ..system.files import atomic_file, write_json
+from ..training.progress import Point, Progress, State
+from ..training.trainer import Trainer
+from .run import CURVE, Run
+
+SNAPSHOT_BYTES = 64e6
+MOST_SNAPSHOTS, FEWEST_SNAPSHOTS = 40, 8
+
+
+def last_checkpoint(run: Run) -> Progress | None:
+    path = run.folder / "checkpoint.npz"
+    if not path.exists():
+        return None
+    try:
+        return Progress.model_validate_json(run.arrays(path)["progress"].tobytes())
+    except (KeyError, ValueError):
+        raise GlassnetError(f"Run {run.id} is damaged: {path.name} is unreadable.") from None
+
+
+def publish(run: Run, progress: Progress, **state: Any) -> State:
+    model_step = progress.step if progress.best_step is None else progress.best_step
+    published = State.model_validate(progress.model_dump() | {"model_step": model_step} | state)
+    write_json(run.folder / "state.json", published, durable=not published.active)
+    return published
+
+
+def drop_snapshots_after(run: Run, step: int) -> None:
+    for later in run.snapshots():
+        if later > step:
+            run.snapshot_path(later).unlink(missing_ok=True)
+
+
+class Recorder:
+    """Puts a fresh trainer where the run's checkpoint is, or makes the first checkpoint."""
+
+    def __init__(self, run: Run, trainer: Trainer) -> None:
+        self.run, self.trainer = run, trainer
+        self.steps: list[int] = []
+        for litter in run.folder.rglob(".*.part"):
+            litter.unlink(missing_ok=True)
+        saved = last_checkpoint(run)
+        self.saved = saved or trainer.progress
+        kept = np.count_nonzero(run.curve()["step"] <= saved.step) if saved else 0
+        with (run.folder / "curve.bin").open("ab") as curve:
+            curve.truncate(int(kept) * CURVE.itemsize)
+        if saved:
+            trainer.progress = saved
+            trainer.team.weights[:] = run.snapshot(saved.step)["weights"]
+            trainer.team.moments[:] = run.arrays(run.folder / "checkpoint.npz")["moments"]
+            trainer.best_weights = run.snapshot(saved.best_step or saved.step)["weights"]
+            self.steps = [step for step in run.snapshots() if step <= saved.step]
+        else:
+            self.record(trainer.probe())
+            self.checkpoint()
+        publish(run, trainer.progress, status="running")
+        drop_snapshots_after(run, self.saved.step)
+
+    def record(self, point: Point) -> None:
+        """Adds a point to the curves, with the weights at that point."""
+        with (self.run.folder / "curve.bin").open("ab") as curve:
+            curve.write(np.array(point, "<f8").tobytes())
+        self._snapshot()
+
+    def checkpoint(self) -> None:
+        self._snapshot()
+        progress = self.trainer.progress
+        text = np.frombuffer(progress.model_dump_json().encode(), np.uint8)
+        with atomic_file(self.run.folder / "checkpoint.npz") as file:
+            np.savez(file, moments=self.trainer.team.moments, progress=text)
+        self.saved = progress
+
+    def save_config(self) -> None:
+        record = self.run.record.model_copy(update={"config": self.trainer.config})
+        write_json(self.run.folder / "run.json", record)
+
+    def _snapshot(self) -> None:
+        team, step = self.trainer.team, self.trainer.progress.step
+        if step in self.steps:
+            return
+        moves = [own.get("W", np.zeros(0)) for own in self.trainer.network.unpack(team.last_step)]
+        updates = [np.sqrt(np.einsum("i,i", W.ravel(), W.ravel())) for W in moves]
+        with atomic_file(self.run.snapshot_path(step)) as file:
+            np.savez(file, weights=team.weights, updates=np.array(updates, np.float32))
+        self.steps.append(step)
+        self._thin()
+
+    def _thin(self) -> None:
+        """Drops the snapshot that leaves the smallest gap; early steps count for more."""
+        room = np.clip(
+            SNAPSHOT_BYTES // self.trainer.team.weights.nbytes, FEWEST_SNAPSHOTS, MOST_SNAPSHOTS
+        )
+        needed = {self.saved.step, self.saved.best_step, self.trainer.progress.best_step}
+        while len(self.steps) > room:
+            # The last two stay, for readers who have just been told of them.
+            gaps = {
+                step: after**0.5 - before**0.5
+                for before, step, after in zip(
+                    self.steps, self.steps[1:-2], self.steps[2:], strict=False
+                )
+                if step not in needed
+            }
+            self.steps.remove(dropped := min(gaps, key=gaps.__getitem__))
+            with suppress(OSError):
+                self.run.snapshot_path(dropped).unlink()

@@ -1,0 +1,64 @@
+"""Child processes that run one of the engine's modules and end when their parent does."""
+
+import os
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+ENGINE = __name__.removesuffix(".system.processes")
+"""The name under which this process has loaded the engine."""
+BLAS_THREADS = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+
+
+def start_child(
+    module: str, *arguments: str, apart: bool = False, **options: Any
+) -> "subprocess.Popen[bytes]":
+    """Runs `engine.<module>` with a pipe as standard input, which closes if this process dies.
+
+    Not `multiprocessing`: that runs the user's main script again in the child. A child that is
+    `apart` has its own session, and may call `step_back`.
+    """
+    environment = os.environ | dict.fromkeys(BLAS_THREADS, "1")
+    environment["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, sys.path))
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", f"{ENGINE}.{module}", *arguments],
+        stdin=subprocess.PIPE,
+        bufsize=0,
+        env=environment,
+        start_new_session=apart,
+        process_group=None if apart else 0,  # either way, Ctrl-C is for the parent to handle
+        **options,
+    )
+
+
+def step_back() -> None:
+    """In a child that is apart: lets other programs go before it and its own children."""
+    if sys.platform != "win32":
+        os.nice(10)
+    with suppress(OSError):  # Linux desktops share the cores out among sessions first
+        Path("/proc/self/autogroup").write_text("10")
+
+
+def pipe_from_parent() -> int:
+    """In a child: takes standard input over, as a descriptor that a thread may wait on.
+
+    On Windows, loading a library hangs while a thread is reading standard input itself.
+    """
+    pipe = os.dup(0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    return pipe
+
+
+def when_parent_ends() -> None:
+    """In a child: exits at once when standard input closes."""
+    pipe = pipe_from_parent()
+
+    def watch() -> None:
+        while os.read(pipe, 1024):
+            pass
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,1 @@
+"""Training in memory: settings, batches, the loop, and the model that comes out."""

@@ -1,0 +1,129 @@
+"""A trained network with all that it needs to classify images."""
+
+import hashlib
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..data.dataset import DatasetInfo
+from ..errors import GlassnetError
+from ..fast.layers.layout import Scaling
+from ..fast.parallel.plan import slice_size
+from ..fast.replay import Replayed, aligned
+from ..nn.layer import Array, Forward
+from ..nn.loss import softmax
+from ..nn.network import Network
+from ..system.machine import reuse_freed_memory, usable_cores, use_one_blas_thread
+from .config import RunConfig
+
+FEW = 4
+"""Batches up to this size, and whole slices, are worth recording."""
+SMALLEST_SLICE = 16
+"""Smaller slices mean large pictures. A recording would gain them nothing, and hold much memory."""
+
+
+def weights_digest(weights: Array) -> str:
+    return hashlib.sha256(weights.data).hexdigest()[:32]
+
+
+def input_scaling(config: RunConfig, info: DatasetInfo) -> Scaling:
+    return Scaling(info.mean, info.deviation) if config.inputs == "z-score" else Scaling()
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Safe to share between threads."""
+
+    config: RunConfig
+    info: DatasetInfo
+    weights: Array
+    temperature: float = 1.0
+    """Logits are divided by this before softmax; it is fitted on validation data."""
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A copy starts without recordings, which work only on their own memory."""
+        return Model, (self.config, self.info, self.weights, self.temperature)
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.info.classes
+
+    @cached_property
+    def network(self) -> Network:
+        return self.config.network(self.info.shape, len(self.classes))
+
+    @cached_property
+    def scaling(self) -> Scaling:
+        return input_scaling(self.config, self.info)
+
+    @cached_property
+    def slice_size(self) -> int:
+        return slice_size(self.network)
+
+    @cached_property
+    def _forward(self) -> Forward:
+        weights = aligned(self.weights.nbytes).view(self.weights.dtype)
+        weights[:] = self.weights
+        return self.network.bind(self.network.contexts(weights))
+
+    @cached_property
+    def _idle(self) -> dict[bool, deque[Replayed]]:
+        """Recordings that no thread is playing, of logits and of probabilities."""
+        return {False: deque(), True: deque()}
+
+    def logits(self, images: ArrayLike) -> Array:
+        """(n, classes), for pixels in 0..255 shaped (n, height, width[, channels])."""
+        return self._predict(self._as_batch(images), False)
+
+    def probabilities(self, images: ArrayLike) -> Array:
+        """Calibrated probabilities, (n, classes), for images that are in the dataset's form."""
+        return self._predict(self._as_batch(images), True)
+
+    def _predict(self, batch: Array, calibrated: bool) -> Array:
+        size = self.slice_size
+        if 0 < len(batch) <= size:
+            if size < SMALLEST_SLICE or FEW < len(batch) < size:
+                return self._function(calibrated)(None, batch)
+            idle = self._idle[calibrated]
+            try:
+                replayed = idle.pop()
+            except IndexError:
+                replayed = Replayed(self._function(calibrated))
+            output = replayed(batch)
+            idle.append(replayed)
+            return output
+        outputs = np.empty((len(batch), len(self.classes)), np.float32)
+        starts, cores = iter(range(0, len(batch), size)), usable_cores()
+
+        def fill(_: int) -> None:
+            for start in starts:
+                rows = slice(start, start + size)
+                outputs[rows] = self._predict(batch[rows], calibrated)
+
+        reuse_freed_memory()
+        use_one_blas_thread()
+        with ThreadPoolExecutor(cores) as threads:
+            list(threads.map(fill, range(cores)))
+        return outputs
+
+    def _function(self, calibrated: bool) -> Callable[[object, Array], Array]:
+        forward, scaling, temperature = self._forward, self.scaling, self.temperature
+
+        def output(_: object, images: Array) -> Array:
+            Z = forward(scaling(images))[0]
+            return softmax(Z / temperature) if calibrated else Z
+
+        return output
+
+    def _as_batch(self, images: ArrayLike) -> Array:
+        given = np.asarray(images)
+        batch = given[..., None] if given.ndim == 3 else given
+        if batch.shape[1:] != self.info.shape:
+            wanted = ", ".join(map(str, self.info.shape))
+            raise GlassnetError(f"Images must be shaped (n, {wanted}), not {given.shape}.")
+        return batch

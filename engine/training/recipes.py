@@ -1,0 +1,70 @@
+"""Settings that suit one of the user's own datasets, whatever its size."""
+
+from ..data.builtin import BUILT_IN
+from ..data.catalog import dataset_names, load_dataset
+from ..data.dataset import TRAIN, DatasetInfo
+from .config import RunConfig
+from .presets import DEFAULT_PRESET, PRESETS, preset
+
+FEWEST_STEPS, MOST_EPOCHS = 240, 60
+SMALL_SET = 8000
+"""Presets are tuned for tens of thousands of images. Below this, they would take too few steps."""
+
+
+def paced(config: RunConfig, info: DatasetInfo) -> RunConfig:
+    """With batches small enough, and epochs enough, for a small dataset to be learnt."""
+    images = info.sizes[TRAIN]
+    if images >= SMALL_SET:
+        return config
+    batch = min(config.batch_size, 4 if images < 64 else 16 if images < 640 else 32)
+    epochs = min(-(-FEWEST_STEPS * batch // images), MOST_EPOCHS)
+    epochs = max(epochs, config.epochs, 20 if images < 2000 else 0)
+    rate = config.learning_rate * max(batch / config.batch_size, 1 / 9) ** 0.5
+    return config.replace(batch_size=batch, epochs=epochs, learning_rate=float(f"{rate:.1g}"))
+
+
+def recipe(info: DatasetInfo) -> RunConfig:
+    """The default preset, with layers that fit the pictures and changes that suit their kind."""
+    config = preset(dataset=info.name)
+    if info.digits:
+        return config
+    side = min(info.shape[:2])
+    if info.preparation == "handwriting":
+        boldness = 1.5 if info.sizes[TRAIN] < 640 else 1
+        changes = {
+            "rotate": 10 * boldness,
+            "scale": 0.12 * boldness,
+            "elastic": 1.2 * (boldness > 1),
+        }
+    else:
+        changes = {"rotate": 5, "scale": 0.08, "elastic": 0}
+    config = config.replace(pen_styles=0, shift=min(side // 14 * 0.75, 8), **changes)
+    return paced(config.replace(layers=_layers(side)), info)
+
+
+def preset_for(name: str, dataset: str) -> RunConfig:
+    """A preset on any dataset: as it stands for a built-in one, and made to suit the user's own."""
+    config = preset(name, dataset=dataset)
+    if dataset in BUILT_IN or dataset not in dataset_names():
+        return config
+    info = load_dataset(dataset).info
+    return recipe(info) if name == DEFAULT_PRESET else paced(config, info)
+
+
+def moved_to(config: RunConfig, dataset: str) -> RunConfig:
+    """The same preset on another dataset, keeping what the user has changed."""
+    if config.preset not in PRESETS:
+        return config.replace(dataset=dataset)
+    edits = config.differences(preset_for(config.preset, config.dataset))
+    return preset_for(config.preset, dataset).replace(**edits | {"start_from": ""})
+
+
+def _layers(side: int) -> str:
+    """Convolution and pooling, until the picture is a few pixels across."""
+    layers: list[str] = []
+    filters = 16
+    while side >= 8:
+        kernel = 5 if not layers and side >= 20 else 3
+        layers.append(f"conv {filters} kernel={kernel}, relu, maxpool 2")
+        side, filters = (side - kernel + 1) // 2, min(2 * filters, 64)
+    return ", ".join([*layers, "dense 128, relu"])

@@ -1,0 +1,209 @@
+"""The training loop, with no files in it. The Python API and the worker both drive this."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from math import isfinite, log, nan
+from time import perf_counter
+from typing import Any, Self
+
+import numpy as np
+
+from ..data.catalog import load_dataset
+from ..data.dataset import Dataset, DatasetInfo
+from ..errors import GlassnetError
+from ..fast.parallel.job import Job
+from ..fast.parallel.plan import plan_training, training_bytes
+from ..fast.parallel.team import Team
+from ..nn.calibration import fit_temperature
+from ..nn.layer import Array
+from ..nn.loss import score
+from ..nn.network import Network
+from ..nn.optimizers import OPTIMIZERS
+from ..nn.training import UpdateRule
+from ..system.machine import usable_cores, usable_memory
+from .batches import Examples, Feed
+from .config import RunConfig
+from .model import Model, input_scaling
+from .progress import Point, Progress
+
+PROBE_IMAGES = 500
+BLOW_UP = 100
+"""A run has diverged when its JCE is this many times that of its untrained network."""
+
+
+class DivergedError(GlassnetError):
+    """The weights have blown up. Those of the best finished epoch are still good."""
+
+
+def checked_network(config: RunConfig, info: DatasetInfo) -> Network:
+    """The network, if it fits the pictures and this computer's memory."""
+    network = config.network(info.shape, len(info.classes))
+    needed = training_bytes(network, min(config.batch_size, sum(info.sizes)), usable_cores())
+    if needed > (free := usable_memory()):
+        raise GlassnetError(
+            f"This network and batch size need about {needed / 1e9:,.1f} GB of memory, and "
+            f"{free / 1e9:,.1f} GB is free. Use fewer units or filters, or a smaller batch."
+        )
+    return network
+
+
+def update_rule(config: RunConfig, network: Network) -> UpdateRule:
+    optimizer = OPTIMIZERS[config.optimizer](config.beta1, config.beta2)
+    return UpdateRule(optimizer, network.weight_count, config.l2, config.weight_decay)
+
+
+class Trainer:
+    """Trains in memory. Close it, or use `with`, to end its helper processes early."""
+
+    def __init__(
+        self,
+        config: RunConfig,
+        dataset: Dataset | None = None,
+        *,
+        cores: int | None = None,
+        weights: Array | None = None,
+        extra: Examples | None = None,
+    ) -> None:
+        self.config = config
+        self.dataset = dataset or load_dataset(config.dataset)
+        self.network = network = checked_network(config, self.dataset.info)
+        self.feed = Feed(config, self.dataset, extra)
+        self.batch_size = min(config.batch_size, len(self.feed))
+        job = Job(
+            network,
+            input_scaling(config, self.dataset.info),
+            update_rule(config, network),
+            plan_training(network, self.batch_size),
+            self.batch_size,
+            config.label_smoothing,
+            config.augmentation,
+            config.seed,
+        )
+        self.team = Team(job, cores or usable_cores())
+        if weights is None:
+            rng = np.random.default_rng([config.seed, 0])
+            weights = network.initial_weights(config.initialisation, rng)
+        self.team.weights[:] = self.best_weights = weights
+        self.progress = Progress(steps_per_epoch=-(-len(self.feed) // self.batch_size))
+        self._seen: list[tuple[float, float, int]] = []
+        self._update(start_jce=self._validate(self.dataset.validation[:PROBE_IMAGES])[1])
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.team.close()
+
+    @property
+    def finished(self) -> bool:
+        return self.progress.epoch >= self.config.total_epochs or self.out_of_patience
+
+    @property
+    def out_of_patience(self) -> bool:
+        epoch = self.progress.epoch
+        waited = epoch - max(self.progress.best_epoch, self.config.cycle(epoch)[0])
+        return 0 < self.config.patience <= waited
+
+    @property
+    def epoch_is_over(self) -> bool:
+        return self.progress.step == (self.progress.epoch + 1) * self.progress.steps_per_epoch
+
+    def train_epoch(self) -> Point:
+        """Trains for one epoch and scores it. After the last one, the schedule starts again."""
+        if self.finished:
+            self.extend(self.config.epochs)
+        while not self.epoch_is_over:
+            self.train_round()
+        return self.end_epoch()
+
+    def model(self) -> Model:
+        """The network at its best epoch so far."""
+        return Model(self.config, self.dataset.info, self.best_weights, self.progress.temperature)
+
+    def set_learning_rate(self, rate: float) -> None:
+        step = self.progress.step
+        earlier = [change for change in self.config.rate_changes if change[0] < step]
+        self.config = self.config.replace(rate_changes=[*earlier, (step, rate)])
+
+    def extend(self, epochs: int) -> None:
+        """Adds a new cycle of the schedule, after those already planned."""
+        start = self.progress.epoch if self.finished else self.config.total_epochs
+        earlier = [cycle for cycle in self.config.cycles if cycle[0] < start]
+        self.config = self.config.replace(cycles=[*earlier, (start, epochs)])
+
+    def train_round(self) -> None:
+        """A fraction of a second's steps. Everything else happens between rounds."""
+        self.team.assemble()
+        with self.timed():
+            at, team, size = self.progress, self.team, self.batch_size
+            done = at.step - at.epoch * at.steps_per_epoch
+            steps = min(team.job.plan.round_steps, at.steps_per_epoch - done)
+            count = self.feed.load(
+                at.epoch, done * size, (done + steps) * size, team.images, team.labels
+            )
+            rates = self.config.rates(at.step + np.arange(steps), at.steps_per_epoch)
+            Z = team.train(count, at.step, rates)
+            self._update(step=at.step + steps, images=at.images + count)
+            if not (np.isfinite(Z).all() and np.isfinite(team.weights).all()):
+                raise self._diverged("its numbers grew until they overflowed")
+            jce, accuracy = score(Z, team.labels[:count])
+            if jce > BLOW_UP * max(at.start_jce or 0, log(self.network.classes)):
+                raise self._diverged(f"its JCE shot up to {jce:.3g}")
+            if isfinite(jce):
+                self._seen.append((jce, accuracy, count))
+
+    def probe(self) -> Point:
+        """A point within an epoch, from a sample of the validation images."""
+        return self._point(*self._validate(self.dataset.validation[:PROBE_IMAGES])[1:], whole=False)
+
+    def end_epoch(self) -> Point:
+        """Scores all validation images, and keeps the weights if they are the best so far."""
+        rows, at = self.dataset.validation, self.progress
+        Z, jce, accuracy = self._validate(rows)
+        point = self._point(jce, accuracy, whole=True)
+        self._update(epoch=at.epoch + 1)
+        can_choose = self.dataset.info.can_choose
+        if can_choose and self.config.keep == "best" and at.best_step is not None:
+            assert jce is not None and at.val_jce is not None
+            if (accuracy, -jce) <= (at.val_accuracy, -at.val_jce):
+                return point
+        self.best_weights = self.team.weights.copy()
+        self._update(best_step=at.step, best_epoch=at.epoch + 1, val_accuracy=accuracy, val_jce=jce)
+        if can_choose:
+            self._update(temperature=fit_temperature(Z, self.dataset.labels[rows]))
+        return point
+
+    @contextmanager
+    def timed(self) -> Iterator[None]:
+        """Counts what happens inside as training time."""
+        start = perf_counter()
+        yield
+        self._update(train_seconds=self.progress.train_seconds + perf_counter() - start)
+
+    def _update(self, **changes: Any) -> None:
+        self.progress = self.progress.model_copy(update=changes)
+
+    def _validate(self, rows: Array) -> tuple[Array, float | None, float | None]:
+        Z = self.team.logits(self.dataset.images, rows)
+        if not np.isfinite(Z).all():
+            raise self._diverged("its outputs overflowed")
+        return (Z, *score(Z, self.dataset.labels[rows])) if len(rows) else (Z, None, None)
+
+    def _point(self, jce: float | None, accuracy: float | None, *, whole: bool) -> Point:
+        at, seen, self._seen = self.progress, np.array(self._seen), []
+        train = np.average(seen[:, :2], 0, seen[:, 2]).tolist() if len(seen) else (nan, nan)
+        rate = float(self.config.rates(np.array([max(at.step - 1, 0)]), at.steps_per_epoch)[0])
+        validation = (nan, nan) if jce is None or accuracy is None else (jce, accuracy)
+        epoch = at.step / at.steps_per_epoch
+        return Point(at.step, epoch, at.train_seconds, rate, train[0], train[1], *validation, whole)
+
+    def _diverged(self, symptom: str) -> DivergedError:
+        at, config = self.progress, self.config
+        rate = config.rate_at(at.step)
+        cause = f"The learning rate, {rate:g}, is probably too high for this network"
+        if 2 * rate * config.l2 > 1:
+            cause = f"With L2 at {config.l2:g}, a learning rate of {rate:g} overshoots at each step"
+        return DivergedError(f"Training diverged in epoch {at.epoch + 1}: {symptom}. {cause}.")
