@@ -41,7 +41,7 @@ def check_record(record: Record) -> Network:
     info, config = record.dataset, record.config
     changes = [number for pair in (*config.rate_changes, *config.cycles) for number in pair]
     require(
-        record.format == FORMAT
+        1 <= record.format <= FORMAT
         and record.created.tzinfo
         and 2000 < record.created.year < 3000
         and _within(0, 1e12, *changes)
@@ -49,7 +49,7 @@ def check_record(record: Record) -> Network:
         "its settings make no sense",
     )
     require(
-        info.format == FORMAT
+        1 <= info.format <= FORMAT
         and info.name == config.dataset
         and (info.name not in BUILT_IN or outline(info.name) == (info.shape, len(info.classes)))
         and re.fullmatch("[0-9a-f]{32}", info.digest)

@@ -15,7 +15,7 @@ from pydantic import BaseModel, ValidationError
 
 from ..errors import GlassnetError
 
-FORMAT = 1
+FORMAT = 2
 """The version of stored runs and datasets."""
 Stored = TypeVar("Stored", bound=BaseModel)
 

@@ -11,6 +11,7 @@ from importlib import import_module
 import streamlit as st
 
 from .assets import WEB
+from .clicks import ignore_double_clicks, report_stale_clicks
 from .faults import guard
 
 PAGES = {
@@ -30,9 +31,10 @@ def main() -> None:
     current = st.navigation([page(name) for name in PAGES], position="top")
     with guard():
         current.run()
-    # Drawing is how a script learns that the user has left. One that ended without learning it
-    # would make Streamlit drop the fragments of the page that they went to.
-    st.empty()
+    report_stale_clicks()
+    # Something must be drawn last: that is how a script learns that the user has left. One that
+    # ended without learning it would make Streamlit drop the fragments of the next page.
+    ignore_double_clicks()
 
 
 def go(name: str) -> None:

@@ -140,7 +140,7 @@ def test_a_full_disk_is_named_and_loses_no_epoch(monkeypatch):
 def test_damaged_and_newer_runs_are_explained_and_the_rest_open():
     good, cut, newer = (create_run(SMALL) for _ in range(3))
     (cut.folder / "state.json").write_text('{"sta')
-    (newer.folder / "run.json").write_text(json.dumps({"format": 2}))
+    (newer.folder / "run.json").write_text(json.dumps({"format": 99}))
     runs, reasons = survey_runs()
     assert runs == [good]
     assert "damaged" in reasons[cut] and "newer Glassnet" in reasons[newer]
