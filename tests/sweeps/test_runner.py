@@ -24,7 +24,9 @@ def digest_alone(config):
 
 def pool_processes():
     children = psutil.Process().children()
-    return [c for c in children if c.status() != "zombie" and "sweeps.process_pool" in str(c.cmdline())]
+    return [
+        c for c in children if c.status() != "zombie" and "sweeps.process_pool" in str(c.cmdline())
+    ]
 
 
 def in_mid_trial(sweep):
