@@ -1,5 +1,20 @@
 """Opening a picture, and preparing it as a network's input."""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field
 
 Preparation = Literal["handwriting", "object", "none"]
+Share = Annotated[float, Field(gt=0, le=1)]
+
+
+class Framing(BaseModel, frozen=True):
+    """How writing sits in a dataset's images. Where there is none, it sits as in MNIST."""
+
+    height: Share
+    width: Share
+    """With `height`: the box that the ink is fitted into, as shares of the image's sides."""
+    pen: Share
+    """The usual width of a stroke, as a share of the image's shorter side."""
+    centre: Literal["mass", "box"]
+    """Which middle of the ink lies in the middle of the image."""

@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from ..nn.layer import Array
-from . import Preparation
+from . import Framing, Preparation
 from .handwriting.marks import Mark
 from .open import open_picture
 
@@ -22,12 +22,20 @@ class Prepared:
     """Titles and pictures (bytes, grey or RGB), from the original to the network's input."""
 
 
-def prepare(picture: Image.Image, how: Preparation, shape: PictureShape) -> Prepared:
+def prepare(
+    picture: Image.Image,
+    how: Preparation,
+    shape: PictureShape,
+    framing: Framing | None = None,
+    *,
+    pad: bool = False,
+) -> Prepared:
+    """`pad` says that it is from the drawing pad: black on white or clear, every mark meant."""
     if picture.mode not in ("L", "RGB"):
         picture = open_picture(picture)
     stages = [("Original", np.asarray(picture))]
     if how == "handwriting":
-        return _handwriting(picture, shape, stages)
+        return _handwriting(picture, shape, stages, pad)
     if how == "object":
         from .objects.cutout import cut_out
 
@@ -46,13 +54,13 @@ def prepare_mark(mark: Mark, shape: PictureShape, earlier: Stages) -> Prepared:
     return _finished(centre(strokes, *shape[:2]), shape, earlier + stages)
 
 
-def _handwriting(picture: Image.Image, shape: PictureShape, stages: Stages) -> Prepared:
+def _handwriting(picture: Image.Image, shape: PictureShape, stages: Stages, pad: bool) -> Prepared:
     from .handwriting.glyph import already_in_form
-    from .handwriting.ink import drawing, read_page
+    from .handwriting.ink import drawing, read_pad, read_page
 
-    if (pixels := already_in_form(picture, *shape[:2])) is not None:
+    if not pad and (pixels := already_in_form(picture, *shape[:2])) is not None:
         return _finished(pixels, shape, stages)
-    page = read_page(picture)
+    page = read_pad(picture) if pad else read_page(picture)
     evened = page.dark * (255 / max(page.dark.max(), 0.2))
     stages.append(("Paper removed", evened.astype(np.uint8)))
     mark = drawing(page)

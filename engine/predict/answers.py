@@ -34,6 +34,8 @@ class Answer:
     confidence: float
     probabilities: dict[str, float]
     prepared: Prepared
+    reason: str = ""
+    """Why it is not sure, as a sentence, if there is more to say than its confidence."""
 
     @property
     def pixels(self) -> Array:
@@ -51,24 +53,27 @@ class Number:
     picture: Image.Image
     digits: list[tuple[Box, Answer]]
     """From left to right, each with its (left, top, right, bottom) in `picture`."""
+    reason: str = ""
+    """Why it is not sure, as a sentence."""
 
 
-def classify(model: Model, source: Source) -> Answer:
-    """Reads one picture: a path, bytes, an open file or a Pillow image."""
-    return _answer(model, prepare(open_picture(source), model.info.preparation, model.info.shape))
+def classify(model: Model, source: Source, *, pad: bool = False) -> Answer:
+    """Reads one picture: a path, bytes, an open file or a Pillow image. `pad`: as in `prepare`."""
+    info = model.info
+    return _answer(model, prepare(open_picture(source), info.preparation, info.shape, pad=pad))
 
 
-def read_number(model: Model, source: Source) -> Number:
+def read_number(model: Model, source: Source, *, pad: bool = False) -> Number:
     """Reads a row of handwritten digits."""
     from ..pictures.handwriting.digits import find_digits
-    from ..pictures.handwriting.ink import MOST_PIXELS, read_page
+    from ..pictures.handwriting.ink import MOST_PIXELS, read_pad, read_page
 
     if model.info.preparation != "handwriting":
         raise GlassnetError(
             f'Reading a number needs a run trained on handwriting, not on "{model.info.name}".'
         )
     picture = open_picture(source)
-    page = read_page(picture, 3 * MOST_PIXELS)
+    page = read_pad(picture) if pad else read_page(picture, 3 * MOST_PIXELS)
     scale = np.tile(np.divide(picture.size, page.dark.shape[::-1]), 2)
 
     @cache

@@ -152,6 +152,28 @@ def test_separate_strokes_are_all_kept(strokes):
     assert ndimage.label(pixels(ink(strokes), (48, 48, 1))[..., 0] > 100)[1] == len(strokes)
 
 
+@pytest.mark.parametrize(
+    ("strokes", "dots"),
+    [
+        ([(140, 130, 140, 230)], [(140, 50)]),
+        ([(140, 30, 140, 150)], [(140, 240)]),
+        ([(80, 140, 200, 140)], [(140, 70), (140, 210)]),
+        ([(0, 140, 280, 140)], []),
+        ([(0, 140, 280, 140), (140, 0, 140, 100)], []),
+        ([], [(2, 2)]),
+    ],
+    ids=["i", "!", "÷", "edge to edge", "at the edges", "a dot"],
+)
+def test_on_the_pad_every_mark_is_kept(strokes, dots):
+    pad = Image.new("RGBA", (280, 280))
+    for stroke in strokes:
+        ImageDraw.Draw(pad).line(stroke, "black", 12)
+    for dot in dots:
+        ImageDraw.Draw(pad).circle(dot, 6, "black")
+    image = prepare(pad, "handwriting", SHAPE, pad=True).pixels[..., 0]
+    assert ndimage.label(image > 100)[1] == len(strokes) + len(dots)
+
+
 def test_a_filled_shape_stays_filled():
     disc = Image.fromarray(np.hypot(ROWS - 180, COLUMNS - 220) < 120)
     assert (pixels(disc) > 127).sum() == pytest.approx(np.pi * 10**2, rel=0.1)

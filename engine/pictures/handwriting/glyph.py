@@ -47,7 +47,7 @@ def centre(strokes: Array, height: int, width: int) -> Array:
     """(height, width) bytes, from `even_strokes`. The centre of mass goes to the middle pixel."""
     zoom = _zoom(height, width)
     page = Image.new("L", (width * zoom, height * zoom))
-    corner = (np.array([height, width]) // 2 + 0.5) * zoom - 0.5 - _centre_of_mass(strokes)
+    corner = (np.array([height, width]) // 2 + 0.5) * zoom - 0.5 - centre_of_mass(strokes)
     spare = np.array([height, width]) * zoom - strokes.shape
     top, left = np.round(np.minimum(corner.clip(0), spare)).astype(int).tolist()
     page.paste(Image.fromarray((255 * strokes).astype(np.uint8)), (left, top))
@@ -71,7 +71,7 @@ def already_in_form(picture: Image.Image, height: int, width: int) -> Array | No
         return None
     rows, columns = np.nonzero(ink)
     slack = min(height * BOX - np.ptp(rows) - 1, width * BOX - np.ptp(columns) - 1)
-    off_centre = abs(_centre_of_mass(pixels) - (height // 2, width // 2)).max()
+    off_centre = abs(centre_of_mass(pixels) - (height // 2, width // 2)).max()
     return pixels if -2.5 < slack < 2.5 and off_centre < 0.65 else None
 
 
@@ -79,6 +79,6 @@ def _zoom(height: int, width: int) -> int:
     return max(2, round(FINE / max(height, width)))
 
 
-def _centre_of_mass(ink: Array) -> Array:
+def centre_of_mass(ink: Array) -> Array:
     sums = [ink.sum(axis=axis, dtype=np.float64) for axis in (1, 0)]
     return np.array([line @ np.arange(len(line)) / max(line.sum(), 1e-9) for line in sums])

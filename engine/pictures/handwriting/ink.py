@@ -28,6 +28,8 @@ class Page:
     """Whether it is a drawing or a clean scan, where nearly every mark is meant."""
     marks: list[Mark]
     """The one most likely to be writing comes first."""
+    pad: bool = False
+    """Whether it comes from the drawing pad, where every mark is meant."""
 
     def margin(self, mark: Mark) -> int:
         """The distance to the nearest edge."""
@@ -52,6 +54,8 @@ class Page:
         return mark.strength**2 * size * edge / (1 + 2 * self.off_centre(mark) ** 2)
 
     def without_specks(self) -> list[Mark]:
+        if self.pad:
+            return self.marks
         main, *others = self.marks
         least = min(0.3 * main.pen**2, 0.02 * main.area)
         return [main, *(mark for mark in others if mark.area > least and not self.hugs_edge(mark))]
@@ -76,6 +80,13 @@ def _middle(pixels: Array, part: int) -> Array:
     """Without this part of it on each side."""
     height, width = pixels.shape
     return pixels[height // part : height - height // part, width // part : width - width // part]
+
+
+def read_pad(picture: Image.Image) -> Page:
+    """Black on white, with no paper, rules or dust to tell from the ink."""
+    dark = 1 - np.asarray(picture.convert("L"), np.float32) / 255
+    marks = _pieces(dark, dark > max(FAINTEST, 0.42 * dark.max()))
+    return Page(dark, True, marks, pad=True)
 
 
 def read_page(picture: Image.Image, most_pixels: int = MOST_PIXELS) -> Page:
@@ -103,23 +114,29 @@ def read_page(picture: Image.Image, most_pixels: int = MOST_PIXELS) -> Page:
 
 
 def _marks(dark: Array, plain: bool, ink: Array, mask: Array, weakest: float = 0) -> Page:
+    page = Page(dark, plain, [mark for mark in _pieces(ink, mask) if mark.strength >= weakest])
+    kept = [mark for mark in page.marks if not (page.is_frame(mark) or page.is_shadow(mark))]
+    return Page(dark, plain, sorted(kept, key=page.promise, reverse=True))
+
+
+def _pieces(ink: Array, mask: Array) -> list[Mark]:
+    """The connected parts of the mask, largest first."""
     pieces = ndimage.label(mask, np.ones((3, 3)))[0]
-    boxes, page = ndimage.find_objects(pieces), Page(dark, plain, [])
+    boxes, marks = ndimage.find_objects(pieces), []
     for index in np.argsort(-np.bincount(pieces[mask])[1:], kind="stable")[:MOST_MARKS]:
         rows, columns = box = boxes[index]
         own = pieces[box] == index + 1
         tones = np.sort(ink[box][own])
-        strength = float(tones[len(tones) * 9 // 10])
-        if strength >= weakest:
-            page.marks.append(Mark(columns.start, rows.start, own, strength))
-    kept = [mark for mark in page.marks if not (page.is_frame(mark) or page.is_shadow(mark))]
-    return Page(dark, plain, sorted(kept, key=page.promise, reverse=True))
+        marks.append(Mark(columns.start, rows.start, own, float(tones[len(tones) * 9 // 10])))
+    return marks
 
 
 def drawing(page: Page) -> Mark | None:
     """The main mark with the strokes that go with it, but no specks or neighbours."""
     if not page.marks:
         return None
+    if page.pad:
+        return reduce(or_, page.marks)
     whole = main = page.marks[0]
     if len(page.marks) > CROWD and page.promise(page.marks[CROWD]) > 0.2 * page.promise(main):
         # Noise, or no drawing at all: one piece of it could pass for a digit, but not the whole.
