@@ -1,14 +1,22 @@
-"""Settings that suit one of the user's own datasets, whatever its size."""
+"""Settings, names and descriptions that suit a dataset, whatever it holds and whatever its size."""
 
 from ..data.builtin import BUILT_IN
 from ..data.catalog import dataset_names, load_dataset
 from ..data.dataset import TRAIN, DatasetInfo
 from .config import RunConfig
-from .presets import DEFAULT_PRESET, PRESETS, preset
+from .presets import DEFAULT_PRESET, PRESETS, PURPOSES, preset, summary
 
 FEWEST_STEPS, MOST_EPOCHS = 240, 60
 SMALL_SET = 8000
 """Presets are tuned for tens of thousands of images. Below this, they would take too few steps."""
+ON_OTHER_DATA = {
+    "handwriting": ("Suited to this dataset", "A small convolutional network: a good first try."),
+    "fashion-cnn": (
+        "Deeper, for hard pictures",
+        "A deeper convolutional network. It takes longer.",
+    ),
+}
+"""The purpose and summary, on any other dataset, of the presets that are named after their own."""
 
 
 def paced(config: RunConfig, info: DatasetInfo) -> RunConfig:
@@ -57,6 +65,25 @@ def moved_to(config: RunConfig, dataset: str) -> RunConfig:
         return config.replace(dataset=dataset)
     edits = config.differences(preset_for(config.preset, config.dataset))
     return preset_for(config.preset, dataset).replace(**edits | {"start_from": ""})
+
+
+def default_name(config: RunConfig) -> str:
+    """For a run, before its number: "lenet" on MNIST, "shapes-lenet" or "shapes" on shapes."""
+    if _on_own_data(config.preset, config.dataset):
+        return config.preset
+    names_network = config.preset in PRESETS and config.preset not in ON_OTHER_DATA
+    return f"{config.dataset}-{config.preset}" if names_network else config.dataset
+
+
+def described(name: str, dataset: str) -> tuple[str, str]:
+    """A preset's purpose and summary, in words that are true on this dataset."""
+    if name in ON_OTHER_DATA and not _on_own_data(name, dataset.removesuffix("-sample")):
+        return ON_OTHER_DATA[name]
+    return f"{PURPOSES[name]} ({name})", summary(name)
+
+
+def _on_own_data(name: str, dataset: str) -> bool:
+    return name in PRESETS and preset(name).dataset == dataset
 
 
 def _layers(side: int) -> str:

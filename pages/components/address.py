@@ -51,11 +51,9 @@ def settings() -> RunConfig:
     return _session().settings
 
 
-def settings_to_train() -> RunConfig:
-    """The same, but refused while a box in the sidebar shows something else."""
-    if refused := refusal():
-        raise GlassnetError(f"Nothing was started. {refused.reason}")
-    return settings()
+def settings_fault() -> str:
+    """Why they must not be trained: a box in the sidebar shows something else. Or ""."""
+    return refused.reason if (refused := refusal()) else ""
 
 
 def set_settings(config: RunConfig) -> None:

@@ -35,7 +35,12 @@ def kept_tabs(
 ) -> Sequence[TabContainer]:
     """st.tabs, for a name like "inspect.view". Draw only the tab that is `open`."""
     label = _fitted(address.choice(name), labels[0], {"options": labels})
-    return st.tabs(labels, default=label, **_binding(name, label, on_change))
+    binding, state = _binding(name, label, on_change), st.session_state
+    if binding["key"] not in state:  # tabs with another default are new tabs, and lose the focus
+        state[f"{name}-first"] = label
+    return st.tabs(
+        labels, default=_fitted(state[f"{name}-first"], label, {"options": labels}), **binding
+    )
 
 
 def _binding(name: str, value: Any, then: Callable[[], object] | None) -> dict[str, Any]:

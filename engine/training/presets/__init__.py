@@ -9,10 +9,18 @@ from typing import Any
 from ...errors import GlassnetError
 from ..config import RunConfig
 
-PRESETS = (
-    *("handwriting", "quick-cnn", "lenet", "keras-convnet"),
-    *("fashion-cnn", "mlp", "classic-mlp", "linear"),
-)
+PURPOSES = {
+    "handwriting": "Read my digits",
+    "quick-cnn": "Fastest result",
+    "fashion-cnn": "Recognise clothes",
+    "linear": "Simplest possible",
+    "mlp": "Plain layers of units",
+    "classic-mlp": "The textbook way",
+    "lenet": "A famous classic",
+    "keras-convnet": "Match Keras",
+}
+"""Why a newcomer would choose each preset."""
+PRESETS = tuple(PURPOSES)
 DEFAULT_PRESET = PRESETS[0]
 
 
