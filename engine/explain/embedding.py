@@ -6,11 +6,12 @@ import numpy as np
 
 from ..errors import GlassnetError
 from ..nn.layer import Array
-from .snapshot import Moment, default_part, sample
+from .budget import TRACING, affordable, batches
+from .snapshot import Snapshot, default_part, sample
 from .units import features
 
 METHODS = ("PCA", "t-SNE")
-MOST_POINTS, MOST_NUMBERS = 1000, 16_000_000
+MOST_POINTS, FEWEST_POINTS, MOST_NUMBERS = 1000, 30, 4_000_000
 
 
 def project(values: Array, method: str) -> Array:
@@ -33,10 +34,14 @@ def project(values: Array, method: str) -> Array:
 
 
 @lru_cache(32)
-def embedding(moment: Moment, method: str) -> tuple[Array, Array, Array]:
+def embedding(snapshot: Snapshot, method: str) -> tuple[Array, Array, Array]:
     """Rows of the dataset, their places on the map, and the network's answers for them."""
-    model, dataset = moment.model(), moment.run.dataset()
-    most = min(MOST_POINTS, MOST_NUMBERS // model.network.shapes[-2][0] + 5)
-    rows = sample(default_part(dataset)[1], most)
-    images = dataset.images[rows]
-    return rows, project(features(model, images), method), model.logits(images).argmax(axis=1)
+    model, dataset = snapshot.run.model(snapshot.step), snapshot.run.dataset()
+    network = model.network
+    most = min(MOST_POINTS, max(FEWEST_POINTS, MOST_NUMBERS // network.shapes[-2][0]))
+    rows = sample(default_part(dataset)[1], affordable(network, most, 0.1, fewest=FEWEST_POINTS))
+    values, answers = [], []
+    for some in batches(network, rows, TRACING):
+        values.append(features(model, dataset.images[some]))
+        answers.append(model.logits(dataset.images[some]).argmax(axis=1))
+    return rows, project(np.concatenate(values), method), np.concatenate(answers)

@@ -1,19 +1,24 @@
 """A run at one step of its training: the thing that slow measurements are cached by."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
 
-from ..data.dataset import Dataset
+from ..data.dataset import ENOUGH_TO_CHOOSE, Dataset
 from ..errors import GlassnetError
+from ..nn.calibration import fit_temperature
 from ..nn.layer import Array
 from ..runs.run import Run
 from ..training.model import Model
+from .budget import affordable
+
+CALIBRATION_IMAGES, CALIBRATION_SECONDS = 1000, 0.05
 
 
 @dataclass(frozen=True)
-class Moment:
+class Snapshot:
     """It holds no weights, so a cache full of these stays small."""
 
     run: Run
@@ -31,7 +36,33 @@ class Moment:
             raise GlassnetError(f'"{run.name}" has no weights for step {step:,}.') from None
 
     def model(self) -> Model:
-        return self.run.model(self.step)
+        """Calibrated, as the weights that predict are, so that steps can be compared."""
+        model, state = self.run.model(self.step), self.run.state()
+        if state.best_step in (None, self.step) or not model.info.can_choose:
+            return model
+        try:
+            return _with_temperature(model, _temperature(self))
+        except GlassnetError:  # the dataset has gone
+            return _with_temperature(model, state.temperature)
+
+
+Moment = Snapshot
+
+
+@lru_cache(200)
+def _temperature(snapshot: Snapshot) -> float:
+    model, dataset = snapshot.run.model(snapshot.step), snapshot.run.dataset()
+    count = affordable(
+        model.network, CALIBRATION_IMAGES, CALIBRATION_SECONDS, fewest=ENOUGH_TO_CHOOSE
+    )
+    rows = dataset.validation[:count]
+    return fit_temperature(model.logits(dataset.images[rows]), dataset.labels[rows])
+
+
+@lru_cache(2)
+def _with_temperature(model: Model, temperature: float) -> Model:
+    """A model that is asked for again has its recordings ready."""
+    return replace(model, temperature=temperature)
 
 
 def parts(dataset: Dataset) -> dict[str, Array]:

@@ -1,0 +1,43 @@
+"""How much work a view may do before it shows. Sizes follow the network, never the clock, so
+the same run always shows the same numbers.
+
+A view that can do with a sample takes an `affordable` one. Work that must be whole goes through
+in `batches`, and reports its progress after each, which is also when a page can leave it.
+"""
+
+from collections.abc import Callable
+from math import prod
+
+import numpy as np
+
+from ..fast.parallel.plan import image_cost
+from ..nn.layer import Array
+from ..nn.network import Network
+
+OnProgress = Callable[[float], object]
+"""Hears the share of the work that is done."""
+
+PREDICTING, TRAINING, TRACING = 1e11, 3e10, 1e10
+"""The `image_cost` that one core gets through in a second: in `Model.logits`, in a Trainer, and
+forward and back through the plain layers."""
+BATCH_SECONDS = 0.25
+BATCH_NUMBERS = 2_000_000
+
+
+def unheard(done: float) -> None:
+    """For callers that show no progress."""
+
+
+def affordable(
+    network: Network, most: int, seconds: float = 1, speed: float = PREDICTING, fewest: int = 8
+) -> int:
+    """How many images, up to `most`, go through the network in about that time."""
+    return min(most, max(fewest, int(seconds * speed / image_cost(network))))
+
+
+def batches(network: Network, rows: Array, speed: float = PREDICTING) -> list[Array]:
+    """The rows, in pieces that each take a fraction of a second and little memory."""
+    held = network.shapes if speed == TRACING else (network.shapes[0], network.shapes[-1])
+    fitting = max(1, BATCH_NUMBERS // sum(map(prod, held)))
+    size = affordable(network, fitting, BATCH_SECONDS, speed, fewest=1)
+    return np.array_split(rows, max(1, -(-len(rows) // size)))
