@@ -41,6 +41,10 @@ class DatasetInfo(Versioned, frozen=True):
     licence: str = ""
     split_digest: str = ""
     """Of which picture is in which part; `digest` covers the pixels, labels and class names."""
+    labels_from: str = ""
+    """Of an imported dataset: "the folders' names", say."""
+    blank_class: int | None = None
+    """The class of empty images, if it has one: a blank picture then has an answer."""
 
     @property
     def can_choose(self) -> bool:

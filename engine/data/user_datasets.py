@@ -4,14 +4,18 @@ import hashlib
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 from filelock import FileLock
 
 from ..errors import GlassnetError
-from ..system.files import Versioned, home, read_json, remove_folder
+from ..system.files import Versioned, home, read_json
 from .builtin import BUILT_IN
 from .names import checked, tidy
+
+DELETED = "deleted"
+"""What dataset.json is renamed to. Windows keeps a folder while any process maps its images."""
 
 
 class _Named(Versioned, frozen=True):
@@ -31,7 +35,8 @@ def folder_of(name: str) -> Path:
     """Where the dataset is, or would be. A hash is a safe file name on every system."""
     name = tidy(name)
     hashed = hashlib.sha256(name.encode()).hexdigest()[:16]
-    return own_folders().get(name, home() / "datasets" / hashed)
+    places = (home() / "datasets" / (f"{hashed}-{n}" if n else hashed) for n in count())
+    return own_folders().get(name) or next(p for p in places if not (p / DELETED).exists())
 
 
 def free_name(text: str) -> str:
@@ -53,7 +58,19 @@ def delete_dataset(name: str) -> None:
     if name in BUILT_IN:
         raise GlassnetError(f'"{name}" is built in, and cannot be deleted.')
     with _sole_writer(), suppress(FileNotFoundError):
-        remove_folder(folder_of(name))
+        folder = folder_of(name)
+        if not (folder / "dataset.json").exists():
+            shutil.rmtree(folder)
+        (folder / "dataset.json").replace(folder / DELETED)
+        _clear(folder)
+
+
+def _clear(folder: Path) -> None:
+    """Removes what it can of a deleted dataset. The mark goes last."""
+    with suppress(OSError):
+        for path in sorted(folder.iterdir(), key=lambda path: path.name == DELETED):
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+        folder.rmdir()
 
 
 @contextmanager
@@ -61,4 +78,6 @@ def _sole_writer() -> Iterator[None]:
     with FileLock(home() / "locks" / "datasets.lock"):
         for leftover in (home() / "datasets").glob(".*.part"):  # of a writer that was killed
             shutil.rmtree(leftover, ignore_errors=True)
+        for mark in list((home() / "datasets").glob(f"*/{DELETED}")):
+            _clear(mark.parent)
         yield

@@ -1,6 +1,7 @@
 """Opening a picture file as a person would see it: upright, opaque, and of a workable size."""
 
 import io
+import re
 import warnings
 from contextlib import ExitStack
 from pathlib import Path
@@ -8,16 +9,34 @@ from typing import BinaryIO
 
 import numpy as np
 from pi_heif import register_heif_opener
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from ..errors import GlassnetError
 
 Source = Path | str | bytes | BinaryIO | Image.Image
-FORMATS = ("PNG", "JPEG", "WEBP", "HEIF", "BMP", "GIF", "TIFF")
+FORMATS = ("PNG", "JPEG", "WEBP", "AVIF", "HEIF", "BMP", "GIF", "TIFF", "PPM")
 SUFFIXES = (
-    *(".png", ".jpg", ".jpeg", ".jfif", ".webp", ".heic", ".heif"),
-    *(".bmp", ".gif", ".tif", ".tiff"),
+    *(".png", ".jpg", ".jpeg", ".jfif", ".webp", ".avif", ".heic", ".heif"),
+    *(".bmp", ".gif", ".tif", ".tiff", ".pbm", ".pgm", ".ppm", ".pnm"),
 )
+OTHER_FILES = {
+    rb"version https://git-lfs": "a Git LFS pointer, not the file itself. Fetch it: git lfs pull",
+    rb"%PDF": "a PDF document. Export its page as PNG or JPEG",
+    rb"(?is)\W*<(\?xml.*<|!--.*<)?(!doctype )?svg": "an SVG drawing. Export it as PNG",
+    rb"(?i)\W*<(!doctype )?html": "a web page, saved in place of the file. Download it again",
+}
+"""What people bring by mistake, by how it begins."""
+HEAD = 1024
+TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+"""By EXIF orientation. Pillow's exif_transpose rewrites every tag, and fails on a mistyped one."""
 LONGEST = 1024
 MOST_BYTES = 200_000_000
 MOST_JPEG_PIXELS = 260_000_000
@@ -42,12 +61,17 @@ def open_picture(source: Source, longest: int = LONGEST) -> Image.Image:
         raise _too_large() from None
     except UnidentifiedImageError:
         raise GlassnetError(
-            "This is not a PNG, JPEG, WebP, HEIC, BMP, GIF or TIFF picture."
+            "This is not a PNG, JPEG, WebP, AVIF, HEIC, BMP, GIF, TIFF, PGM or PPM picture."
         ) from None
     except Exception as error:  # each decoder has its own kinds of error for a broken file
         if isinstance(error, OSError) and error.filename:
             raise GlassnetError(f"The picture cannot be opened: {error.strerror}.") from None
         raise GlassnetError("The picture is damaged or cut short.") from None
+
+
+def other_file(head: bytes) -> str | None:
+    """What a file that begins so is, and what to do about it, if it is one of OTHER_FILES."""
+    return next((what for start, what in OTHER_FILES.items() if re.match(start, head)), None)
 
 
 def _open(source: Path | str | bytes | BinaryIO, longest: int, files: ExitStack) -> Image.Image:
@@ -63,6 +87,9 @@ def _open(source: Path | str | bytes | BinaryIO, longest: int, files: ExitStack)
         raise GlassnetError(f"The picture is too large: the limit is {MOST_BYTES // 10**6} MB.")
     if not length:
         raise GlassnetError("The file is empty.")
+    file.seek(0)
+    if what := other_file(file.read(HEAD)):
+        raise GlassnetError(f"This is {what}.")
     picture = Image.open(file, formats=FORMATS)
     share = 0.75 * longest / max(picture.size)
     picture.draft(None, (max(1, int(picture.width * share)), max(1, int(picture.height * share))))
@@ -83,8 +110,8 @@ def _as_seen(original: Image.Image, longest: int) -> Image.Image:
     picture = _eight_bit(original)
     if (excess := max(picture.size) / longest) > 1.25:
         picture = picture.reduce(int(np.ceil(excess / 1.25)))
-    picture.info = original.info
-    picture = ImageOps.exif_transpose(picture)
+    turn = TURNS.get(original.getexif().get(ExifTags.Base.Orientation, 1))
+    picture = picture.copy() if turn is None else picture.transpose(turn)
     picture.info = {}
     return _flatten(picture) if picture.mode in ("LA", "RGBA") else picture
 

@@ -130,3 +130,18 @@ def test_a_drawn_dataset_can_start_from_a_trained_run(trained):
 
 def test_three_shapes_are_learnt_from_ten_drawings_each():
     assert trial(["circle", "square", "triangle"], seed=7, new=20)[0] >= 0.9
+
+
+def test_a_dataset_that_is_still_mapped_can_be_deleted_and_its_name_used_again(home, monkeypatch):
+    def in_use(path):
+        raise PermissionError(13, "It is being used by another process", str(path))
+
+    import_dataset([("a.npz", npz(x=IMAGES, y=LABELS))], "a")
+    with monkeypatch.context() as windows:
+        windows.setattr("pathlib.Path.unlink", in_use)
+        user_datasets.delete_dataset("a")
+        assert user_datasets.own_folders() == {}
+        import_dataset([("a.npz", npz(x=IMAGES[:12], y=LABELS[:12]))], "a")
+    assert contents(load_dataset("a")) == expected()[:12]
+    user_datasets.delete_dataset("a")
+    assert list((home / "datasets").iterdir()) == []

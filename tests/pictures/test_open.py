@@ -29,7 +29,7 @@ def grey(source):
     return np.asarray(open_picture(source).convert("L"), int)
 
 
-@pytest.mark.parametrize("kind", ["PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF"])
+@pytest.mark.parametrize("kind", ["PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", "AVIF", "PPM"])
 def test_each_format_gives_the_same_picture(kind):
     assert abs(grey(saved(Image.fromarray(PAGE).convert("RGB"), kind)) - PAGE).mean() < 2
 
@@ -48,7 +48,7 @@ def test_each_kind_of_source_gives_the_same_picture(tmp_path):
         assert (grey(source) == PAGE).all()
 
 
-@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "TIFF"])
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "TIFF", "AVIF"])
 @pytest.mark.parametrize(
     ("orientation", "stored"),
     list(
@@ -64,6 +64,13 @@ def test_a_rotated_picture_comes_out_upright(kind, orientation, stored):
     assert abs(grey(saved(Image.fromarray(stored), kind, exif=exif)) - PAGE).mean() < 2
 
 
+def test_a_mistyped_tag_does_not_stop_the_turn():
+    orientation = struct.pack("<HHIHH", 0x0112, 3, 1, 6, 0)
+    resolution_as_text = struct.pack("<HHI4s", 0x011A, 2, 3, b"72")
+    exif = b"Exif\0\0II*\0\x08\0\0\0\x02\0" + orientation + resolution_as_text + bytes(4)
+    assert abs(grey(saved(Image.fromarray(np.rot90(PAGE)), "JPEG", exif=exif)) - PAGE).mean() < 2
+
+
 @pytest.mark.parametrize("mode", ["RGBA", "LA", "P"])
 @pytest.mark.parametrize(("tone", "expected"), [(0, PAGE), (255, INK)])
 def test_ink_on_a_clear_background_stays_visible(mode, tone, expected):
@@ -77,7 +84,7 @@ def test_a_sheet_with_a_clear_margin_gets_no_frame():
     assert (grey(saved(Image.fromarray(sheet))) == np.pad(PAGE, 4, constant_values=255)).all()
 
 
-@pytest.mark.parametrize("kind", ["PNG", "TIFF"])
+@pytest.mark.parametrize("kind", ["PNG", "TIFF", "PPM"])
 def test_sixteen_bits_are_scaled_not_clipped(kind):
     ramp = np.arange(256).reshape(16, 16)
     assert (grey(saved(Image.fromarray((ramp * 257).astype(np.uint16)), kind)) == ramp).all()
@@ -117,6 +124,9 @@ def test_errors_name_the_cause(tmp_path):
     for source, cause in (
         (b"", "empty"),
         (b"hello", "not a PNG"),
+        (saved(noise, "PDF"), "a PDF"),
+        (b'<?xml version="1.0"?>\n<svg/>', "an SVG"),
+        (b"version https://git-lfs.github.com/spec/v1", "Git LFS pointer"),
         (saved(noise, "EPS"), "not a PNG"),
         (saved(noise, "JPEG")[:900], "cut short"),
         (tmp_path / "missing.png", "cannot be opened"),
