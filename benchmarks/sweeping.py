@@ -14,7 +14,7 @@ from time import perf_counter
 
 from engine.runs.store import create_run
 from engine.runs.worker import train
-from engine.sweeps.runner import conduct
+from engine.sweeps.runner import run_sweep
 from engine.sweeps.sweep import create_sweep
 from engine.system.machine import usable_cores
 from engine.training.presets import preset
@@ -24,7 +24,7 @@ def measure(name: str, epochs: int, trials: int) -> tuple[float, float]:
     """Seconds as a sweep, and one by one."""
     sweep = create_sweep(preset(name, epochs=epochs), trials, method="random", prune=False)
     start = perf_counter()
-    conduct(sweep)
+    run_sweep(sweep)
     middle = perf_counter()
     alone = [train(create_run(trial.config)).weights_digest for trial in sweep.trials()]
     end = perf_counter()

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from importlib import import_module
+from io import TextIOWrapper
 from pathlib import Path
 from typing import Annotated
 
@@ -14,7 +15,7 @@ from ..errors import describe
 COMMANDS = {
     "train": "training:train",
     "resume": "training:resume",
-    "runs": "training:runs",
+    "runs": "runs:group",
     "predict": "predict:predict",
     "check": "check:check",
     "sweep": "sweep:sweep",
@@ -56,6 +57,9 @@ def build(arguments: list[str]) -> typer.Typer:
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):  # redirected, Windows would use an ANSI code page
+        if isinstance(stream, TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         command = typer.main.get_command(build(sys.argv[1:]))
         sys.exit(command.main(prog_name="glassnet", standalone_mode=False))

@@ -2,19 +2,35 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from typing import Annotated, Any
+from functools import cache
+from typing import Annotated, Any, TextIO
 
 import typer
 
 from ..runs.run import Run
-from ..training.progress import State
+from ..system.files import keep_standard_output
 
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
+
+@cache
+def _json_output() -> TextIO:
+    return keep_standard_output()
+
+
+def _only_json(wanted: bool) -> bool:
+    """Whatever else prints from here on, such as a user's own layer, goes to standard error."""
+    if wanted:
+        _json_output()
+    return wanted
+
+
+AsJson = Annotated[
+    bool, typer.Option("--json", help="Print one JSON object a line.", callback=_only_json)
+]
 RunName = Annotated[str, typer.Argument(metavar="RUN", help="A run's id or name.")]
 
 
 def print_json(value: dict[str, Any]) -> None:
-    print(json.dumps(value), flush=True)
+    print(json.dumps(value), file=_json_output(), flush=True)
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -33,8 +49,8 @@ def percent(share: float | None) -> str:
     return "-" if share is None else f"{share:.2%}"
 
 
-def run_fields(run: Run, state: State | None = None) -> dict[str, Any]:
-    state, config = state or run.state(), run.config
+def run_fields(run: Run) -> dict[str, Any]:
+    state, config = run.state(), run.config
     shown = ("status", "epoch", "val_accuracy", "test_accuracy", "train_seconds")
     also = ("images_per_second", "weights_digest", "best_epoch", "message")
     about = {"run": run.id, "name": run.name, "preset": config.preset, "dataset": config.dataset}

@@ -48,7 +48,7 @@ def sweep(
         if any(option is not None for option in (preset, config, dataset, epochs, seed, vary)):
             raise GlassnetError("A resumed sweep keeps its settings. Only --scheduler can change.")
         found = find_sweep(resume)
-        _conduct(found.moved_to(scheduler) if scheduler else found, as_json)
+        _run_here(found.moved_to(scheduler) if scheduler else found, as_json)
         return
     base = with_dataset(chosen_config(preset, config, dataset=dataset, epochs=epochs, seed=seed))
     if rate:
@@ -58,7 +58,7 @@ def sweep(
     new = create_sweep(base, trials, space or None, method, prune=prune, scheduler=scheduler)
     if new.plan.trials < trials:
         print(f"These values make {new.plan.trials} different trials.", file=sys.stderr)
-    _conduct(new, as_json)
+    _run_here(new, as_json)
 
 
 def _suggest_rate(config: RunConfig, as_json: bool) -> None:
@@ -72,7 +72,7 @@ def _suggest_rate(config: RunConfig, as_json: bool) -> None:
         print(f"Try a learning rate of {rate:g}.")
 
 
-def _conduct(sweep: Sweep, as_json: bool) -> None:
+def _run_here(sweep: Sweep, as_json: bool) -> None:
     on_ctrl_c(lambda: runner.stop(sweep))
     plan, done = sweep.plan, []
     how_to_resume = f"`glassnet sweep --resume {sweep.id}` carries on."
@@ -90,7 +90,7 @@ def _conduct(sweep: Sweep, as_json: bool) -> None:
 
         show(f"{plan.name}: 0/{plan.trials} trials", 0)
         try:
-            runner.conduct(sweep, ended)
+            runner.run_sweep(sweep, ended)
         except GlassnetError as error:
             if sweep.trials():
                 raise GlassnetError(f"{error} {how_to_resume}") from None
@@ -102,7 +102,7 @@ def _conduct(sweep: Sweep, as_json: bool) -> None:
     if not sweep.is_done(trials):
         print(f"Stopped. {how_to_resume}", file=sys.stderr)
         raise typer.Exit(130)
-    if all(trial.status == "failed" for trial in trials):
+    if trials and all(trial.status == "failed" for trial in trials):
         raise GlassnetError(f"Every trial failed. {trials[0].state.message}")
 
 

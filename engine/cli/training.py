@@ -1,11 +1,11 @@
-"""train, resume and runs."""
+"""train and resume."""
 
 import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -13,8 +13,8 @@ from ..data.builtin import needs_download
 from ..data.catalog import load_dataset
 from ..errors import GlassnetError
 from ..runs import control, worker
-from ..runs.run import Run
-from ..runs.store import create_run, find_run, survey_runs
+from ..runs.run import Run, name_in_use, tidy_name
+from ..runs.store import all_runs, create_run, find_run
 from ..training.config import RunConfig
 from ..training.presets import DEFAULT_PRESET, PRESETS, preset, read_config
 from ..training.progress import State
@@ -53,6 +53,8 @@ def train(
 ) -> None:
     """Train a new run. Ctrl-C pauses it."""
     settings = chosen_config(preset, config, dataset=dataset, epochs=epochs, seed=seed)
+    if name and tidy_name(name) in {run.name for run in all_runs()}:
+        raise name_in_use(tidy_name(name))  # numbered, later commands would find the older run
     _train_here(create_run(with_dataset(settings), name), as_json)
 
 
@@ -63,26 +65,7 @@ def resume(
     as_json: AsJson = False,
 ) -> None:
     """Carry on from a run's last checkpoint."""
-    found = find_run(run)
-    if found.state().active:
-        raise GlassnetError(f'"{found.name}" is already training.')
-    found.config.replace(epochs=1 if epochs is None else epochs)
-    if learning_rate is not None:
-        control.set_learning_rate(found, learning_rate)
-    if epochs is not None:
-        control.add_epochs(found, epochs)
-    _train_here(found, as_json)
-
-
-def runs(as_json: AsJson = False) -> None:
-    """List the stored runs, newest first."""
-    good, bad = survey_runs()
-    if good or as_json:
-        print_runs([run_fields(run) for run in good], as_json)
-    else:
-        print("There are no runs yet. `glassnet train` makes one.")
-    for reason in bad.values():
-        print(reason, file=sys.stderr)
+    _train_here(find_run(run), as_json, more_epochs=epochs, learning_rate=learning_rate)
 
 
 def on_ctrl_c(halt: Callable[[], object]) -> None:
@@ -95,18 +78,22 @@ def on_ctrl_c(halt: Callable[[], object]) -> None:
     signal.signal(signal.SIGINT, handle)
 
 
-def _train_here(run: Run, as_json: bool) -> None:
+def _train_here(run: Run, as_json: bool, **options: Any) -> None:
     on_ctrl_c(lambda: control.pause(run))
+    awaited = {""}
     with progress_bar() as show:
 
         def watch(state: State) -> None:
             total = run.config.total_epochs
             text = f"Epoch {state.epoch}/{total}, validation {percent(state.val_accuracy)}"
             waiting = state.status == "queued"
+            if waiting and (other := control.waiting_for(run)) not in awaited:
+                awaited.add(other)
+                print(f"Queued: waiting for {other}.", file=sys.stderr)
             show("Queued" if waiting else text, state.step / state.steps_per_epoch / total)
 
-        state = worker.train(run, watch=watch)
-    print_runs([run_fields(run, state)], as_json)
+        state = worker.train(run, watch=watch, **options)
+    print_runs([run_fields(run)], as_json)
     if state.status in ("diverged", "failed", "interrupted"):
         raise GlassnetError(state.message)
     if state.status == "paused":
@@ -125,6 +112,8 @@ def progress_bar() -> Iterator[Callable[[str, float], None]]:
     from rich.console import Console
     from rich.progress import Progress
 
-    with Progress(console=Console(stderr=True), transient=True, refresh_per_second=4) as bar:
+    with Progress(
+        console=Console(stderr=True, markup=False), transient=True, refresh_per_second=4
+    ) as bar:
         task = bar.add_task("Starting", total=1)
         yield lambda text, done: bar.update(task, description=text, completed=done)

@@ -14,40 +14,50 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from math import prod
 from tokenize import TokenError
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 from pydantic import ValidationError
 
 from ..errors import GlassnetError
 from ..nn.layer import Array, Shape
-from ..system.files import FORMAT, Stored, Versioned, atomic_folder, write_json
+from ..system.files import FORMAT, Stored, Versioned, write_json
 from ..training.model import weights_digest
 from ..training.presets import PRESETS
 from ..training.progress import Progress, State
 from ..training.trainer import update_rule
 from . import archive_checks
 from .archive_checks import UnsoundError, require
-from .checkpoints import last_checkpoint
 from .run import CURVE, LONGEST_NAME, Record, Run
-from .store import all_runs, new_folder
+from .state import write_state
+from .store import new_folder, new_run
 
 SUFFIX = ".glassnet"
 MOST_BYTES = 1_000_000_000
 """When unpacked."""
 MOST_TEXT_BYTES, MOST_DIRECTORY_BYTES = 1_000_000, 30_000
+MOST_RECORD_BYTES = 20_000_000
+"""Room for the most classes, with the longest names."""
 MOST_POINTS = MOST_EXAMPLES = 1_000_000
 EXAMPLES = ("extra", "taught")
+Content = Record | State | bytes | dict[str, Any]
+
+
+def check_can_pack(run: Run) -> None:
+    """Raises with the reason, where that is quick to see."""
+    if run.state().active:
+        raise GlassnetError(f'"{run.name}" is still training. Pause it, or wait until it ends.')
+    run.model()
+    with _faults(f'"{run.name}" cannot be saved as a run file'):
+        archive_checks.check_record(run.record)
+        stored = sum(path.stat().st_size for path in run.folder.rglob("*.npz"))
+        require(stored <= MOST_BYTES, "it holds more than 1 GB")
 
 
 def pack(run: Run) -> bytes:
-    record, state = run.record, run.state()
-    if state.active:
-        raise GlassnetError(f'"{run.name}" is still training. Pause it, or wait until it ends.')
-    run.model()
-    with _faults(f'A file of "{run.name}"'):  # better now than after it has been handed in
-        archive_checks.check_record(record)
-    saved = last_checkpoint(run)
+    """The file is read back as importing would read it: better to fail now than once handed in."""
+    check_can_pack(run)
+    record, state, saved = run.record, run.state(), run.checkpoint()
     arrays = {"curve": run.curve()}
     stems = [f"weights/{step}" for step in run.snapshots()] + ["checkpoint", "start", *EXAMPLES]
     for stem in stems:
@@ -55,8 +65,6 @@ def pack(run: Run) -> bytes:
             arrays |= {f"{stem}/{name}": array for name, array in run.arrays(path).items()}
     arrays.pop("checkpoint/progress", None)
     arrays |= {name: a.astype("<i4") for name, a in arrays.items() if name.endswith("labels")}
-    if sum(array.nbytes for array in arrays.values()) > MOST_BYTES - 4 * MOST_TEXT_BYTES:
-        raise GlassnetError(f'"{run.name}" is too large for a run file, which holds 1 GB.')
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w") as archive:
         archive.writestr("name.txt", run.name)
@@ -68,30 +76,46 @@ def pack(run: Run) -> bytes:
                 np.lib.format.write_array(
                     member, np.ascontiguousarray(array), (1, 0), allow_pickle=False
                 )
+    with _faults(f'"{run.name}" cannot be saved as a run file'), _open(file) as archive:
+        for _ in _contents(Reader(archive)):
+            pass
     return file.getvalue()
 
 
 def unpack(file: IO[bytes], source: str, prefix: str = "") -> Run:
     """Stores the file as a new run. `source` names it in errors; `prefix` goes before its name."""
     folder = new_folder()
-    with _faults(source), _open(file) as archive, atomic_folder(folder) as scratch:
+    with _faults(f"{source} cannot be imported"), _open(file) as archive:
         reader = Reader(archive)
         if reader.json("run.json", Versioned).format > FORMAT:
             raise GlassnetError(f"{source} comes from a newer Glassnet. Upgrade to open it.")
-        _copy(reader, Run(scratch))
-        name = reader.text("name.txt").decode(errors="replace")
-        Run(scratch).rename(_free_name(prefix + name))
+        name = prefix + reader.text("name.txt").decode(errors="replace")
+        with new_run(folder, _printable(name)) as run:
+            for part, content in _contents(reader):
+                _write(run, part, content)
     return Run(folder)
 
 
+def _write(run: Run, name: str, content: Content) -> None:
+    path = run.folder / name
+    if isinstance(content, State):
+        write_state(run, content)
+    elif isinstance(content, Record):
+        write_json(path, content)
+    elif isinstance(content, bytes):
+        path.write_bytes(content)
+    else:
+        (np.savez_compressed if path.stem in EXAMPLES else np.savez)(path, **content)
+
+
 @contextmanager
-def _faults(source: str) -> Iterator[None]:
+def _faults(verdict: str) -> Iterator[None]:
     try:
         yield
     except UnsoundError as error:
-        raise GlassnetError(f"{source} cannot be imported: {error}.") from None
+        raise GlassnetError(f"{verdict}: {error}.") from None
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeError):
-        raise GlassnetError(f"{source} cannot be imported: it is damaged.") from None
+        raise GlassnetError(f"{verdict}: it is damaged.") from None
 
 
 def _open(file: IO[bytes]) -> zipfile.ZipFile:
@@ -117,9 +141,10 @@ class Reader:
         self.archive, self.names = archive, set(archive.namelist())
 
     def text(self, name: str) -> bytes:
+        most = MOST_RECORD_BYTES if name == "run.json" else MOST_TEXT_BYTES
         with self._member(name) as member:
-            text = member.read(MOST_TEXT_BYTES + 1)
-        require(len(text) <= MOST_TEXT_BYTES, f"{name} is too long")
+            text = member.read(most + 1)
+        require(len(text) <= most, f"{name} is too long")
         return text
 
     def json(self, name: str, kind: type[Stored]) -> Stored:
@@ -157,26 +182,26 @@ class Reader:
         return self.archive.open(name)
 
 
-def _copy(reader: Reader, run: Run) -> None:
+def _contents(reader: Reader) -> Iterator[tuple[str, Content]]:
+    """Each file of the run's folder, once it has been checked."""
     record, state = reader.json("run.json", Record), reader.json("state.json", State)
-    network, config, folder = archive_checks.check_record(record), record.config, run.folder
+    network, config = archive_checks.check_record(record), record.config
     found = (re.fullmatch(r"weights/(0|[1-9][0-9]{0,11})/weights\.npy", n) for n in reader.names)
     steps = {int(match[1]) for match in found if match}
     archive_checks.check_state(state, steps)
 
     config = config if config.preset in PRESETS else config.replace(preset="")
-    write_json(folder / "run.json", record.model_copy(update={"config": config, "group": ""}))
+    yield "run.json", record.model_copy(update={"config": config, "group": ""})
     ownerless = {"status": "interrupted"} if state.active else {}
-    write_json(folder / "state.json", state.model_copy(update=ownerless))
+    yield "state.json", state.model_copy(update=ownerless)
     curve = reader.array("curve", CURVE, (), MOST_POINTS)
     archive_checks.check_curve(curve)
-    (folder / "curve.bin").write_bytes(curve.tobytes())
+    yield "curve.bin", curve.tobytes()
 
-    (folder / "weights").mkdir()
     for step in steps:
         weights = reader.weights(f"weights/{step}", network.size)
         updates = reader.array(f"weights/{step}/updates", "<f4", (len(network.layers),))
-        np.savez(run.snapshot_path(step), weights=weights, updates=np.nan_to_num(updates))
+        yield f"weights/{step}.npz", {"weights": weights, "updates": np.nan_to_num(updates)}
         if step == state.model_step:
             archive_checks.check_predicts(record, weights)
             digest = weights_digest(weights)
@@ -189,21 +214,18 @@ def _copy(reader: Reader, run: Run) -> None:
     moment_count = update_rule(config, network).optimizer.moment_count
     moments = reader.array("checkpoint/moments", "<f4", (moment_count, network.trainable))
     text = np.frombuffer(saved.model_dump_json().encode(), np.uint8)
-    np.savez(folder / "checkpoint.npz", moments=moments, progress=text)
+    yield "checkpoint.npz", {"moments": moments, "progress": text}
 
     if "start/weights.npy" in reader.names:
-        np.savez(folder / "start.npz", weights=reader.weights("start", network.size))
+        yield "start.npz", {"weights": reader.weights("start", network.size)}
     for stem in EXAMPLES:
         if f"{stem}/images.npy" in reader.names:
             images = reader.array(f"{stem}/images", "u1", record.dataset.shape, MOST_EXAMPLES)
             labels = reader.array(f"{stem}/labels", "<i4", (len(images),))
             require(((labels >= 0) & (labels < network.classes)).all(), "a label is no class")
-            np.savez_compressed(folder / f"{stem}.npz", images=images, labels=labels)
+            yield f"{stem}.npz", {"images": images, "labels": labels}
 
 
-def _free_name(given: str) -> str:
+def _printable(given: str) -> str:
     printable = "".join(mark if mark.isprintable() else " " for mark in given[:1000])
-    name = " ".join(printable.split())[:LONGEST_NAME].strip() or "imported"
-    taken = {run.name for run in all_runs()}
-    others = (f"{name[: LONGEST_NAME - 10].strip()} ({n})" for n in range(2, len(taken) + 3))
-    return name if name not in taken else next(other for other in others if other not in taken)
+    return " ".join(printable.split())[:LONGEST_NAME].strip() or "imported"

@@ -97,7 +97,6 @@ def check_state(state: State, snapshots: Collection[int]) -> None:
     require(
         _within(0, 1, state.test_accuracy)
         and _within(0, LARGE, state.seconds_left)
-        and len(state.message) <= LONGEST_TEXT
         and re.fullmatch("([0-9a-f]{32})?", state.weights_digest or ""),
         "its figures make no sense",
     )
@@ -111,8 +110,7 @@ def check_curve(curve: Array) -> None:
         return bool((((values >= 0) & (values <= high)) | (gaps & np.isnan(values))).all())
 
     require(
-        len(curve)
-        and within(LARGE, "step", "epoch", "seconds", "learning_rate", "whole")
+        within(LARGE, "step", "epoch", "seconds", "learning_rate", "whole")
         and (np.diff(curve["step"]) >= 0).all()
         and within(1e39, "train_jce", "val_jce", gaps=True)
         and within(1.0001, "train_accuracy", "val_accuracy", gaps=True),

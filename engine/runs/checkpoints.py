@@ -5,44 +5,20 @@ lies past it is provisional, and is dropped on resuming.
 """
 
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
 
-from ..errors import GlassnetError
-from ..system.files import atomic_file, write_json
-from ..training.progress import Point, Progress, State
+from ..system.files import atomic_file
+from ..training.progress import Point
 from ..training.trainer import Trainer
-from .run import CURVE, Run
+from .run import Run
+from .state import commit, drop_curve_after, drop_snapshots_after, publish
 
 SNAPSHOT_BYTES = 64e6
 MOST_SNAPSHOTS, FEWEST_SNAPSHOTS = 40, 8
 
 
-def last_checkpoint(run: Run) -> Progress | None:
-    path = run.folder / "checkpoint.npz"
-    if not path.exists():
-        return None
-    try:
-        return Progress.model_validate_json(run.arrays(path)["progress"].tobytes())
-    except (KeyError, ValueError):
-        raise GlassnetError(f"Run {run.id} is damaged: {path.name} is unreadable.") from None
-
-
-def publish(run: Run, progress: Progress, **state: Any) -> State:
-    model_step = progress.step if progress.best_step is None else progress.best_step
-    published = State.model_validate(progress.model_dump() | {"model_step": model_step} | state)
-    write_json(run.folder / "state.json", published, durable=not published.active)
-    return published
-
-
-def drop_snapshots_after(run: Run, step: int) -> None:
-    for later in run.snapshots():
-        if later > step:
-            run.snapshot_path(later).unlink(missing_ok=True)
-
-
-class Recorder:
+class Checkpointer:
     """Puts a fresh trainer where the run's checkpoint is, or makes the first checkpoint."""
 
     def __init__(self, run: Run, trainer: Trainer) -> None:
@@ -50,11 +26,9 @@ class Recorder:
         self.steps: list[int] = []
         for litter in run.folder.rglob(".*.part"):
             litter.unlink(missing_ok=True)
-        saved = last_checkpoint(run)
+        saved = run.checkpoint()
         self.saved = saved or trainer.progress
-        kept = np.count_nonzero(run.curve()["step"] <= saved.step) if saved else 0
-        with (run.folder / "curve.bin").open("ab") as curve:
-            curve.truncate(int(kept) * CURVE.itemsize)
+        drop_curve_after(run, saved.step if saved else -1)
         if saved:
             trainer.progress = saved
             trainer.team.weights[:] = run.snapshot(saved.step)["weights"]
@@ -79,11 +53,9 @@ class Recorder:
         text = np.frombuffer(progress.model_dump_json().encode(), np.uint8)
         with atomic_file(self.run.folder / "checkpoint.npz") as file:
             np.savez(file, moments=self.trainer.team.moments, progress=text)
+        if progress.step > self.saved.step:
+            commit(self.run)
         self.saved = progress
-
-    def save_config(self) -> None:
-        record = self.run.record.model_copy(update={"config": self.trainer.config})
-        write_json(self.run.folder / "run.json", record)
 
     def _snapshot(self) -> None:
         team, step = self.trainer.team, self.trainer.progress.step

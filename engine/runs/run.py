@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -20,11 +20,12 @@ from ..system.files import Versioned, atomic_file, read_json
 from ..training.batches import Examples
 from ..training.config import RunConfig
 from ..training.model import Model
-from ..training.progress import Point, State
+from ..training.progress import Point, Progress, State
 from . import locks
 
 CURVE = np.dtype([(name, "<f8") for name in Point._fields])
 LONGEST_NAME = 200
+RECOVERED = "Its state.json is damaged, so its figures come from its checkpoint. Resume mends it."
 
 
 class Record(Versioned, frozen=True):
@@ -54,14 +55,31 @@ class Run:
         except OSError:
             return self.id
 
+    @property
+    def exists(self) -> bool:
+        return self.folder.is_dir()
+
+    def require(self) -> None:
+        if not self.exists:
+            raise GlassnetError("This run has been deleted.")
+
     def rename(self, name: str) -> None:
         name = tidy_name(name)
-        with atomic_file(self.folder / "name.txt") as file:
-            file.write(name.encode(errors="replace"))
+        with locks.lock(locks.NAMES):
+            self.require()
+            others = (Run(folder) for folder in self.folder.parent.glob("[!.]*/"))
+            if name != self.name and any(other.name == name for other in others):
+                raise name_in_use(name)
+            with atomic_file(self.folder / "name.txt") as file:
+                file.write(name.encode())
 
     @property
     def record(self) -> Record:
-        return read_json(self.folder / "run.json", Record, f"Run {self.id}")
+        try:
+            return read_json(self.folder / "run.json", Record, f"Run {self.id}")
+        except GlassnetError:
+            self.require()
+            raise
 
     @property
     def config(self) -> RunConfig:
@@ -75,19 +93,38 @@ class Run:
     @property
     def busy(self) -> bool:
         """Whether a worker owns this run, or is being started for it."""
-        return locks.is_held(self.id) or locks.is_held(f"{self.id}-launch")
+        return locks.is_held(self.id) or locks.is_held(self.id + locks.LAUNCH)
 
     def state(self) -> State:
-        path, what = self.folder / "state.json", f"Run {self.id}"
-        state = read_json(path, State, what)
+        state = self._stored_state()
         if state.active and not self.busy:
-            state = read_json(path, State, what)  # it may have ended in good order just now
+            state = self._stored_state()  # it may have ended in good order just now
             if state.active:
                 return state.model_copy(update={"status": "interrupted", "seconds_left": None})
         return state
 
+    def _stored_state(self) -> State:
+        try:
+            return read_json(self.folder / "state.json", State, f"Run {self.id}")
+        except GlassnetError:
+            self.require()
+            if not (saved := self.checkpoint()):
+                raise
+            return state_at(saved, status="interrupted", message=RECOVERED)
+
+    def checkpoint(self) -> Progress | None:
+        """Where it would resume from."""
+        path = self.folder / "checkpoint.npz"
+        if not path.exists():
+            return None
+        try:
+            return Progress.model_validate_json(self.arrays(path)["progress"].tobytes())
+        except (KeyError, ValueError):
+            raise GlassnetError(f"Run {self.id} is damaged: {path.name} is unreadable.") from None
+
     def curve(self) -> Array:
         """A record array with the fields of Point: `run.curve()["val_accuracy"]`."""
+        self.require()
         path = self.folder / "curve.bin"
         data = path.read_bytes() if path.exists() else b""
         return np.frombuffer(data, CURVE, len(data) // CURVE.itemsize)
@@ -111,6 +148,7 @@ class Run:
         try:
             return _read_arrays(path, path.stat().st_mtime_ns)
         except FileNotFoundError:
+            self.require()
             raise GlassnetError(f"Run {self.id} no longer has {path.name}.") from None
         except (OSError, ValueError, EOFError, TypeError, zipfile.BadZipFile, zlib.error):
             raise GlassnetError(f"Run {self.id} is damaged: {path.name} is unreadable.") from None
@@ -170,8 +208,17 @@ class Run:
         return dataset
 
 
+def state_at(progress: Progress, **fields: Any) -> State:
+    model_step = progress.step if progress.best_step is None else progress.best_step
+    return State.model_validate(progress.model_dump() | {"model_step": model_step} | fields)
+
+
+def name_in_use(name: str) -> GlassnetError:
+    return GlassnetError(f'There is already a run "{name}". Choose another name.')
+
+
 def tidy_name(name: str) -> str:
-    name = " ".join(name.split())
+    name = " ".join(name.encode(errors="replace").decode().split())
     if not 0 < len(name) <= LONGEST_NAME:
         raise GlassnetError(f"A name needs 1 to {LONGEST_NAME} characters.")
     return name

@@ -1,7 +1,9 @@
 """The folder of runs: making, listing, finding and deleting them."""
 
 import secrets
-from contextlib import suppress
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -15,8 +17,9 @@ from ..training.batches import Examples
 from ..training.config import RunConfig
 from ..training.progress import State
 from ..training.trainer import checked_network
-from . import control, locks
-from .run import Record, Run, tidy_name
+from . import locks
+from .run import LONGEST_NAME, Record, Run, tidy_name
+from .state import LEAVING_SECONDS, write_state
 
 
 def new_folder() -> Path:
@@ -24,6 +27,20 @@ def new_folder() -> Path:
     now = datetime.now(UTC)
     unique = f"{now.microsecond // 1000:03}{secrets.token_hex(2)}"
     return home() / "runs" / f"{now:%Y%m%d-%H%M%S}-{unique}"
+
+
+@contextmanager
+def new_run(folder: Path, name: str) -> Iterator[Run]:
+    """A hidden run to fill, which appears at `folder` once whole. A name in use gets a number."""
+    name = tidy_name(name)
+    with ExitStack() as naming, atomic_folder(folder) as scratch:
+        (scratch / "weights").mkdir()
+        yield Run(scratch)
+        naming.enter_context(locks.lock(locks.NAMES))  # held until the run has appeared
+        taken = {run.name for run in all_runs()}
+        numbered = (f"{name[: LONGEST_NAME - 10].strip()} ({n})" for n in range(2, len(taken) + 3))
+        free = next(each for each in (name, *numbered) if each not in taken)
+        (scratch / "name.txt").write_text(free, "utf-8")
 
 
 def create_run(
@@ -38,21 +55,35 @@ def create_run(
     info = load_dataset(config.dataset).info
     network = checked_network(config, info)
     if weights is None and config.start_from:
+        config = with_source_id(config)
         weights = network.initial_weights(config.initialisation, np.random.default_rng(config.seed))
         _copy_hidden_layers(find_run(config.start_from), network.unpack(weights), config)
-    name = tidy_name(name or free_name(config.preset or "run"))
     folder = new_folder()
-    with atomic_folder(folder) as scratch:
-        (scratch / "weights").mkdir()
+    with new_run(folder, name or free_name(config.preset or "run")) as run:
         record = Record(created=datetime.now(UTC), config=config, dataset=info, group=group)
-        write_json(scratch / "run.json", record)
-        write_json(scratch / "state.json", State(status="paused"))
-        Run(scratch).rename(name)
+        write_json(run.folder / "run.json", record)
+        write_state(run, State(status="paused"))
         if weights is not None:
-            np.savez(scratch / "start.npz", weights=weights)
+            np.savez(run.folder / "start.npz", weights=weights)
         if extra:
-            np.savez_compressed(scratch / "extra.npz", images=extra[0], labels=extra[1])
+            np.savez_compressed(run.folder / "extra.npz", images=extra[0], labels=extra[1])
     return Run(folder)
+
+
+def with_source_id(config: RunConfig) -> RunConfig:
+    """With an id in `start_from`, since a name can pass to another run."""
+    if not config.start_from:
+        return config
+    try:
+        return config.replace(start_from=find_run(config.start_from).id)
+    except GlassnetError as error:
+        raise GlassnetError(f"These settings start from another run's layers. {error}") from None
+
+
+def built_on(runs: list[Run]) -> list[Run]:
+    """The other runs that started from one of these, and cannot be repeated without it."""
+    ids = {run.id for run in runs}
+    return [run for run in list_runs() if run.config.start_from in ids and run.id not in ids]
 
 
 def _copy_hidden_layers(source: Run, layers: list[dict[str, Array]], config: RunConfig) -> None:
@@ -111,11 +142,14 @@ def find_run(id_or_name: str) -> Run:
 
 
 def delete_run(run: Run) -> None:
-    """Ends its training first, if need be. Deleting twice is harmless."""
+    """Writes nothing, so it works on a full disk. Deleting twice is harmless.
+
+    A worker that has the run finds it gone, and leaves.
+    """
     with suppress(FileNotFoundError):
-        control.pause(run)
-        with control.claim(run, patience=20):
-            remove_folder(run.folder)
-    for name in (run.id, f"{run.id}-launch"):
-        with suppress(OSError):
-            locks.forget(name)
+        remove_folder(run.folder)
+    deadline = time.monotonic() + LEAVING_SECONDS
+    while run.busy and time.monotonic() < deadline:
+        time.sleep(locks.POLL_SECONDS)
+    for name in (run.id, run.id + locks.LAUNCH):
+        locks.forget(name)

@@ -6,16 +6,30 @@ from contextlib import nullcontext, suppress
 from pathlib import Path
 from time import perf_counter
 
-from ..errors import GlassnetError, describe
+from ..errors import GlassnetError
 from ..nn.loss import score
-from ..system.files import write_json
 from ..system.processes import step_back, when_parent_ends
 from ..training.model import weights_digest
 from ..training.progress import State, Status
 from ..training.trainer import DivergedError, Trainer
-from . import control, locks
-from .checkpoints import Recorder, drop_snapshots_after, last_checkpoint, publish
+from . import locks
+from .checkpoints import Checkpointer
 from .run import Run
+from .state import (
+    LEAVING_SECONDS,
+    Request,
+    amend,
+    asked_halt,
+    begin,
+    claim,
+    commit,
+    drop_snapshots_after,
+    fail,
+    publish,
+    requests,
+    room_to_fail,
+    save_config,
+)
 
 PROBE_SECONDS = 0.45
 FEWEST_POINTS = 20
@@ -25,41 +39,38 @@ Watcher = Callable[[State], object]
 def train(
     run: Run,
     *,
+    more_epochs: int | None = None,
+    learning_rate: float | None = None,
     one_epoch: bool = False,
     cores: int | None = None,
     queue: bool = True,
     watch: Watcher = lambda state: None,
 ) -> State:
-    """Trains or resumes in this process, until the run ends or is halted. `watch` hears how."""
-    with control.claim(run, patience=0.5 if run.state().active else 30):
-        control.enqueue(run)
+    """Trains or resumes in this process, until the run ends or is halted. `watch` hears how.
+
+    What cannot begin raises GlassnetError, and leaves the run as it was.
+    """
+    request = Request(more_epochs=more_epochs, learning_rate=learning_rate)
+    with claim(run, locks.LAUNCH), claim(run):
+        begin(run, request)
         return _serve(run, one_epoch, cores, queue, watch)
 
 
 def _serve(run: Run, one_epoch: bool, cores: int | None, queue: bool, watch: Watcher) -> State:
-    reserve = run.folder / "reserve"  # freed to make room for saying that the disk is full
-    try:
-        reserve.write_bytes(bytes(16_384))
+    def give_up() -> bool:
         watch(run.state())
-        with locks.turn_to_train(lambda: bool(_halt(run))) if queue else nullcontext():
-            if halt := _halt(run):
-                return _conclude(run, halt, "")
-            return _conclude(run, *_train(run, one_epoch, cores, watch))
+        return bool(asked_halt(run))
+
+    try:
+        with room_to_fail(run), locks.turn_to_train(give_up, run.id) if queue else nullcontext():
+            if not queue:
+                watch(run.state())
+            halt = asked_halt(run)
+            state = _conclude(run, *((halt, "") if halt else _train(run, one_epoch, cores, watch)))
     except Exception as error:
-        reserve.unlink(missing_ok=True)
-        message = str(error) if isinstance(error, ChildProcessError) else describe(error)
-        status = "interrupted" if isinstance(error, ChildProcessError) else "failed"
-        state = run.state().model_copy(update={"status": status, "message": message})
-        with suppress(OSError):
-            write_json(run.folder / "state.json", state)
-        return state
-    finally:
-        reserve.unlink(missing_ok=True)
-
-
-def _halt(run: Run) -> Status | None:
-    halts = [request.halt for request in control.requests(run).values() if request.halt]
-    return max(halts, default=None)  # "stopped" outranks "paused"
+        return fail(run, error)
+    commit(run)
+    return state
 
 
 def _train(run: Run, one_epoch: bool, cores: int | None, watch: Watcher) -> tuple[Status, str]:
@@ -68,27 +79,27 @@ def _train(run: Run, one_epoch: bool, cores: int | None, watch: Watcher) -> tupl
         with Trainer(
             run.config, run.dataset(), cores=cores, weights=weights, extra=extra
         ) as trainer:
-            return _loop(Recorder(run, trainer), one_epoch, watch)
+            return _loop(Checkpointer(run, trainer), one_epoch, watch)
     except DivergedError as error:
         return "diverged", str(error)
 
 
-def _loop(recorder: Recorder, one_epoch: bool, watch: Watcher) -> tuple[Status, str]:
-    run, trainer = recorder.run, recorder.trainer
+def _loop(checkpointer: Checkpointer, one_epoch: bool, watch: Watcher) -> tuple[Status, str]:
+    run, trainer = checkpointer.run, checkpointer.trainer
     first = trainer.progress
     began = probed = perf_counter()
     probed_step = first.step
     while True:
         with trainer.timed():
-            halt = _obey(recorder)
+            halt = _obey(checkpointer)
         at = trainer.progress
         if trainer.finished:
             early = f"Stopped early: nothing beat epoch {at.best_epoch}."
             return "finished", early if at.epoch < trainer.config.total_epochs else ""
         if halt or (one_epoch and at.epoch > first.epoch):
             if at.step > probed_step:
-                recorder.record(trainer.probe())
-            recorder.checkpoint()
+                checkpointer.record(trainer.probe())
+            checkpointer.checkpoint()
             return halt or "paused", ""
 
         trainer.train_round()
@@ -98,32 +109,33 @@ def _loop(recorder: Recorder, one_epoch: bool, watch: Watcher) -> tuple[Status, 
             point = trainer.end_epoch() if trainer.epoch_is_over else trainer.probe()
             probed, probed_step = perf_counter(), step
             with trainer.timed():
-                recorder.record(point)
+                checkpointer.record(point)
                 if point.whole:
-                    recorder.checkpoint()
+                    checkpointer.checkpoint()
                 left = (probed - began) / (step - first.step) * (total - step)
                 watch(publish(run, trainer.progress, status="running", seconds_left=left))
 
 
-def _obey(recorder: Recorder) -> Status | None:
+def _obey(checkpointer: Checkpointer) -> Status | None:
     """Applies the waiting changes, and returns the status to halt with, if one is asked for."""
-    requests = control.requests(recorder.run)
-    for path, request in requests.items():
+    run, trainer = checkpointer.run, checkpointer.trainer
+    for path, request in requests(run).items():
+        if request.halt:
+            continue
         if request.learning_rate:
-            recorder.trainer.set_learning_rate(request.learning_rate)
+            trainer.set_learning_rate(request.learning_rate)
         if request.more_epochs:
-            recorder.trainer.extend(request.more_epochs)
-        if not request.halt:
-            recorder.save_config()
-            path.unlink(missing_ok=True)
-    return _halt(recorder.run) if requests else None
+            trainer.extend(request.more_epochs)
+        path.unlink(missing_ok=True)  # first, so that no kill can have it carried out twice
+        save_config(run, trainer.config)
+    return asked_halt(run)
 
 
 def _conclude(run: Run, status: Status, message: str) -> State:
     """Goes back to the last checkpoint, and scores the test set unless the run is only paused."""
-    saved = last_checkpoint(run)
+    saved = run.checkpoint()
     if saved is None:
-        return publish(run, run.state(), status=status, message=message, model_step=None)
+        return amend(run, status=status, message=message, model_step=None)
     if status == "diverged":
         message += f" Epoch {saved.best_epoch} is kept." if saved.best_epoch else ""
     step = saved.step if saved.best_step is None else saved.best_step
@@ -135,12 +147,13 @@ def _conclude(run: Run, status: Status, message: str) -> State:
     drop_snapshots_after(run, saved.step)
     if status == "paused":
         return state
-    dataset, model = run.dataset(), run.model()
-    accuracy = None
-    if len(dataset.test):
-        accuracy = score(model.logits(dataset.images[dataset.test]), dataset.labels[dataset.test])[
-            1
-        ]
+    try:
+        dataset = run.dataset()
+    except GlassnetError as error:  # the training itself is whole
+        told["message"] = f"{message} It has no test score. {error}".strip()
+        return publish(run, saved, **told)
+    images, labels = dataset.images[dataset.test], dataset.labels[dataset.test]
+    accuracy = score(run.model().logits(images), labels)[1] if len(labels) else None
     return publish(run, saved, **told, test_accuracy=accuracy)
 
 
@@ -149,9 +162,7 @@ def main(folder: str, task: str, cores: str, queue: str) -> None:
     when_parent_ends()
     step_back()  # the page answers first; training gets all that is left
     run = Run(Path(folder))
-    with suppress(GlassnetError, OSError), control.claim(run, patience=5):  # or it was deleted
-        if task == "stop":
-            control.stop(run)
+    with suppress(GlassnetError, OSError), locks.lock(run.id).acquire(LEAVING_SECONDS):
         _serve(run, task == "epoch", int(cores) or None, queue == "queue", lambda state: None)
 
 

@@ -18,9 +18,9 @@ from typing import Any
 from ..data.dataset import write_dataset
 from ..errors import GlassnetError, describe
 from ..runs import control, locks, worker
-from ..runs.checkpoints import last_checkpoint
 from ..runs.run import Run
-from ..system.files import atomic_file, write_json
+from ..runs.state import asked_halt, begin, claim, commit, requests, write_state
+from ..system.files import atomic_file
 from ..training.progress import State
 
 LEG_SECONDS = 3.0
@@ -80,21 +80,22 @@ class Cluster:
 
     def train(self, run: Run, cores: int) -> None:
         """Returns when the run ends or is halted, as `Pool.train` does. A trial has one core."""
-        with control.claim(run):
-            control.enqueue(run)
+        with claim(run):
+            begin(run)
+            commit(run)  # each leg is a turn of its own, on the worker
             state = run.state().model_copy(update={"status": "running"})
             while state.status == "running":
-                write_json(run.folder / "state.json", state)
-                state = self._leg(run) or state.model_copy(update={"status": _halt(run)})
+                write_state(run, state)
+                state = self._leg(run) or state.model_copy(update={"status": asked_halt(run)})
             stopped = state.status == "stopped"
             changes = {"status": "paused"} if stopped else {}
-            write_json(run.folder / "state.json", state.model_copy(update=changes))
+            write_state(run, state.model_copy(update=changes))
         if stopped:  # only the test set is left to score
             worker.train(run, queue=False, watch=lambda state: control.stop(run))
 
     def _leg(self, run: Run) -> State | None:
         """Where the run is after it, or None if the run was halted first."""
-        sent = _luggage(run)
+        sent = _files_to_send(run)
         key = hashlib.sha256(run.record.dataset.model_dump_json().encode()).hexdigest()[:32]
         files = self._call(run, sent, key)
         while isinstance(files, str):
@@ -109,7 +110,7 @@ class Cluster:
                 with atomic_file(run.folder / name) as file:
                     file.write(files[name])
         going_on = state.model_copy(update={"status": "running"})
-        write_json(run.folder / "state.json", going_on)
+        write_state(run, going_on)
         for name in sent.keys() - files.keys() - {"state.json"}:
             (run.folder / name).unlink(missing_ok=True)
         return going_on if state.status == "paused" else state
@@ -118,7 +119,7 @@ class Cluster:
         from distributed import KilledWorker
 
         place = {"workers": [prefer], "allow_other_workers": True} if prefer else {}
-        if _halt(run):
+        if asked_halt(run):
             return None
         try:
             task = self._client.submit(
@@ -127,7 +128,7 @@ class Cluster:
             # A leg that is under way is worth waiting for. One with no worker may never end.
             due = time.monotonic() + 2 * LEG_SECONDS
             while not task.done():
-                if time.monotonic() > due and _halt(run):
+                if time.monotonic() > due and asked_halt(run):
                     task.cancel()
                     return None
                 time.sleep(locks.POLL_SECONDS)
@@ -162,16 +163,12 @@ def _reason(error: BaseException) -> str:
     return str(error) if isinstance(error, ChildProcessError) else describe(error)
 
 
-def _halt(run: Run) -> str | None:
-    return max((r.halt for r in control.requests(run).values() if r.halt), default=None)
-
-
-def _luggage(run: Run) -> dict[str, bytes]:
+def _files_to_send(run: Run) -> dict[str, bytes]:
     """Snapshots that resuming does not read go empty: they only take part in the thinning."""
-    saved = last_checkpoint(run)
+    saved = run.checkpoint()
     needed = {saved.step, saved.best_step} if saved else set()
     unread = {run.snapshot_path(step) for step in run.snapshots() if step not in needed}
-    unread |= {path for path, request in control.requests(run).items() if request.halt}
+    unread |= {path for path, request in requests(run).items() if request.halt}
     paths = {path.relative_to(run.folder).as_posix(): path for path in run.folder.rglob("*")}
     return {
         name: b"" if path in unread else path.read_bytes()

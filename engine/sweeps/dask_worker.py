@@ -29,6 +29,7 @@ def leg(worker: Any, files: Files, dataset: str, seconds: float) -> dict[str, by
             _pool.train(run, 1, str(pictures), seconds)
         finally:
             locks.forget(run.id)
+            locks.forget(run.id + locks.LAUNCH)
         paths = [path for path in run.folder.rglob("[!.]*") if path.is_file()]
         after = {path.relative_to(run.folder).as_posix(): path.read_bytes() for path in paths}
     return {name: None if data == files.get(name) else data for name, data in after.items()}

@@ -15,6 +15,7 @@ from ..data.dataset import Dataset, read_dataset
 from ..errors import GlassnetError, describe
 from ..runs import control, worker
 from ..runs.run import Run
+from ..system.files import keep_standard_output
 from ..system.processes import pipe_from_parent, start_child
 from ..training.progress import State
 
@@ -64,7 +65,7 @@ def _end(child: "subprocess.Popen[bytes]") -> None:
 
 
 @dataclass(frozen=True)
-class Visitor(Run):
+class RemoteRun(Run):
     """A run away from home, with a copy of its pictures."""
 
     pictures: Path
@@ -74,7 +75,7 @@ class Visitor(Run):
 
 
 def _train(folder: str, cores: int, dataset: str, seconds: float) -> str:
-    run = Visitor(Path(folder), Path(dataset)) if dataset else Run(Path(folder))
+    run = RemoteRun(Path(folder), Path(dataset)) if dataset else Run(Path(folder))
     deadline = perf_counter() + seconds
 
     def watch(state: State) -> None:
@@ -91,6 +92,7 @@ def _train(folder: str, cores: int, dataset: str, seconds: float) -> str:
 def main() -> None:
     """Takes an order a line, and answers each with the reason why it could not begin, if any."""
     os.environ["GLASSNET_CORES"] = "1"  # for scoring the test set; an order says how many train
+    answers = keep_standard_output()
     orders: queue.Queue[bytes] = queue.Queue()
     pipe = os.fdopen(pipe_from_parent(), "rb")
 
@@ -101,7 +103,7 @@ def main() -> None:
 
     threading.Thread(target=listen, daemon=True).start()
     while True:
-        print(json.dumps(_train(*json.loads(orders.get()))), flush=True)
+        print(json.dumps(_train(*json.loads(orders.get()))), file=answers, flush=True)
 
 
 if __name__ == "__main__":

@@ -14,8 +14,9 @@ from ..errors import GlassnetError, describe
 from ..fast.parallel.plan import training_bytes
 from ..runs import control, locks
 from ..runs.run import Run
+from ..runs.state import amend, claim
 from ..runs.store import create_run, delete_run
-from ..system.files import remove_folder, write_json
+from ..system.files import remove_folder
 from ..system.machine import usable_cores, usable_memory
 from ..training.config import RunConfig
 from .dask_client import Cluster, ClusterError
@@ -30,20 +31,20 @@ WORTH_WIDENING_SECONDS = 2.0
 Listener = Callable[[Run], object]
 
 
-def conduct(sweep: Sweep, ended: Listener = lambda run: None) -> None:
+def run_sweep(sweep: Sweep, ended: Listener = lambda run: None) -> None:
     """Runs or resumes the sweep until it is done or stopped. `ended` hears of each trial."""
     with _claim(sweep):
-        _conduct(sweep, ended)
+        _run(sweep, ended)
 
 
 def start(sweep: Sweep) -> None:
     """The same in the background, for as long as this process lasts. See `Sweep.fault`."""
-    claim = _claim(sweep)
+    claimed = _claim(sweep)
 
     def run() -> None:
-        with claim:
+        with claimed:
             try:
-                _conduct(sweep, lambda run: None)
+                _run(sweep, lambda run: None)
             except Exception as error:
                 with suppress(OSError):
                     (sweep.folder / "fault.txt").write_text(describe(error), "utf-8", "replace")
@@ -68,25 +69,25 @@ def delete_sweep(sweep: Sweep, *, with_trials: bool) -> None:
 
 def _claim(sweep: Sweep) -> AbstractContextManager[Any]:
     try:
-        claim = locks.lock(sweep.lock_name).acquire(timeout=0.5)
+        claimed = locks.lock(sweep.lock_name).acquire(timeout=0.5)
     except Timeout:
         raise GlassnetError(f'"{sweep.plan.name}" is already running.') from None
     for name in ("stop", "fault.txt"):
         (sweep.folder / name).unlink(missing_ok=True)
-    return claim
+    return claimed
 
 
-def _conduct(sweep: Sweep, ended: Listener) -> None:
+def _run(sweep: Sweep, ended: Listener) -> None:
     plan, stopping = sweep.plan, (sweep.folder / "stop").exists
     if plan.scheduler:
         with closing(Cluster(plan.scheduler)) as cluster:
-            Conductor(sweep, cluster.train, ended).run(cluster.slots, cores=0)
+            Runner(sweep, cluster.train, ended).run(cluster.slots, cores=0)
         return
-    with locks.turn_to_train(stopping), closing(Pool()) as pool:
+    with locks.turn_to_train(stopping, f"the sweep {plan.name}"), closing(Pool()) as pool:
         if not stopping():
             slots = _local_slots(plan)
             pool.warm_up(slots)
-            Conductor(sweep, pool.train, ended).run(lambda: slots, usable_cores())
+            Runner(sweep, pool.train, ended).run(lambda: slots, usable_cores())
 
 
 def _local_slots(plan: Plan) -> int:
@@ -97,18 +98,20 @@ def _local_slots(plan: Plan) -> int:
     return max(min(usable_cores(), plan.trials, int(fitting)), 1)
 
 
-class Job(NamedTuple):
+class Assignment(NamedTuple):
     run: Run
     cores: int
 
 
-class Conductor:
+class Runner:
     def __init__(self, sweep: Sweep, train: Callable[[Run, int], None], ended: Listener) -> None:
         from .search import Search
 
         self.sweep, self.plan, self.train, self.ended = sweep, sweep.plan, train, ended
         trials = sweep.trials()
         self.search, self.made = Search(self.plan, len(trials)), len(trials)
+        if sweep.is_done(trials):  # trials that have since been deleted are not made again
+            self.made = self.plan.trials
         self.names = {trial.run.name for trial in trials}
         for trial in trials:
             self.search.adopt(trial.config)
@@ -116,7 +119,7 @@ class Conductor:
                 self.search.tell(trial.run)
                 ended(trial.run)
         self.waiting = [trial.run for trial in trials if not trial.ended]
-        self.jobs: dict[Future[None], Job] = {}
+        self.jobs: dict[Future[None], Assignment] = {}
         self.crashes: Counter[Run] = Counter()
         self.pruned: set[Run] = set()
         self.widening: set[Run] = set()
@@ -127,11 +130,13 @@ class Conductor:
             while not (self.sweep.folder / "stop").exists():
                 left = len(self.jobs) + len(self.waiting) + max(self.plan.trials - self.made, 0)
                 if not left:
+                    if all(trial.ended for trial in self.sweep.trials()):
+                        self.sweep.mark_done()
                     break
                 at_once = min(slots(), left)
                 share = max(cores // at_once, 1)
                 while len(self.jobs) < at_once and (run := self._next()):
-                    self._launch(Job(run, share))
+                    self._launch(Assignment(run, share))
                 self._collect()
                 for job in self.jobs.values():
                     with suppress(GlassnetError, FileNotFoundError):  # it has been deleted
@@ -139,12 +144,12 @@ class Conductor:
         finally:
             while self.jobs:
                 for job in self.jobs.values():
-                    with suppress(OSError):
+                    with suppress(GlassnetError, OSError):
                         control.pause(job.run)  # again and again: a starting run drops it
                 with suppress(ClusterError):
                     self._collect()
 
-    def _launch(self, job: Job) -> None:
+    def _launch(self, job: Assignment) -> None:
         """Not an executor: Python would wait for its threads, and so for the trials, on exit."""
         future: Future[None] = Future()
 
@@ -175,7 +180,7 @@ class Conductor:
         self.names.add(name := next(name for name in names if name not in self.names))
         return name
 
-    def _steer(self, job: Job, share: int) -> None:
+    def _steer(self, job: Assignment, share: int) -> None:
         state = job.run.state()
         if state.status != "running" or job.run in self.pruned | self.widening:
             return
@@ -215,5 +220,5 @@ class Conductor:
 
 
 def _amend(run: Run, **changes: str) -> None:
-    with control.claim(run):
-        write_json(run.folder / "state.json", run.state().model_copy(update=changes))
+    with claim(run):
+        amend(run, **changes)

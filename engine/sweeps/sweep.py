@@ -1,4 +1,4 @@
-"""A stored sweep. Its folder holds only the plan: the trials are ordinary runs in its group."""
+"""A stored sweep. Its folder holds the plan: the trials are ordinary runs in its group."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from ..errors import GlassnetError
 from ..runs import locks
 from ..runs.comparison import follows_from_config
 from ..runs.run import Run
-from ..runs.store import all_runs, new_folder
+from ..runs.store import all_runs, new_folder, with_source_id
 from ..system.files import Versioned, atomic_folder, home, read_json, write_json
 from ..training.config import RunConfig
 from ..training.progress import State
@@ -86,7 +86,22 @@ class Sweep:
         return found
 
     def is_done(self, trials: list[Trial]) -> bool:
-        return sum(trial.ended for trial in trials) >= self.plan.trials
+        """Once done it stays so, whatever becomes of its trials."""
+        marked = (self.folder / "done").exists()
+        return marked or sum(trial.ended for trial in trials) >= self.plan.trials
+
+    def mark_done(self) -> None:
+        (self.folder / "done").touch()
+
+    def summary(self, trials: list[Trial]) -> str:
+        """Such as "Stopped: 2 of 6 trials"."""
+        total, ended = self.plan.trials, sum(trial.ended for trial in trials)
+        if self.is_done(trials):
+            deleted = f", {total - len(trials)} since deleted" if len(trials) < total else ""
+            return f"Finished: {total} of {total} trials{deleted}"
+        started = ended or any(trial.state.active for trial in trials)
+        status = ("Running" if started else "Waiting to start") if self.busy else "Stopped"
+        return f"{status}: {ended} of {total} trials"
 
     def moved_to(self, scheduler: str) -> "Sweep":
         """Its remaining trials will run on this cluster."""
@@ -150,6 +165,7 @@ def _store(
 ) -> Sweep:
     if not 1 <= trials <= MOST_TRIALS:
         raise GlassnetError(f"A sweep has 1 to {MOST_TRIALS} trials, not {trials}.")
+    base = with_source_id(base)
     for setting, values in space.items():
         for position in range(len(values)):
             spaces.configure(base, space, {setting: position})

@@ -3,12 +3,13 @@
 import os
 import secrets
 import shutil
+import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO, TextIO, TypeVar
 
 from platformdirs import user_data_path
 from pydantic import BaseModel, ValidationError
@@ -17,7 +18,9 @@ from ..errors import GlassnetError
 
 FORMAT = 2
 """The version of stored runs and datasets."""
+RETRIES = 100 if os.name == "nt" else 0
 Stored = TypeVar("Stored", bound=BaseModel)
+Result = TypeVar("Result")
 
 
 class Versioned(BaseModel, frozen=True):
@@ -27,6 +30,15 @@ class Versioned(BaseModel, frozen=True):
 def home() -> Path:
     chosen = os.environ.get("GLASSNET_HOME")
     return Path(chosen).expanduser().absolute() if chosen else user_data_path("glassnet", False)
+
+
+def keep_standard_output() -> TextIO:
+    """Standard output for the caller alone. All else that prints, children too, goes to error."""
+    sys.stdout.flush()
+    kept = os.fdopen(os.dup(1), "w", encoding="utf-8")
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    return kept
 
 
 def _scratch(path: Path) -> Path:
@@ -43,7 +55,7 @@ def atomic_file(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        _rename(scratch, path)
+        rename(scratch, path)
     except OSError as error:
         error.filename = str(path)
         raise
@@ -59,7 +71,7 @@ def atomic_folder(path: Path) -> Iterator[Path]:
     scratch.mkdir(parents=True)
     try:
         yield scratch
-        _rename(scratch, path)
+        rename(scratch, path)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 
@@ -67,19 +79,28 @@ def atomic_folder(path: Path) -> Iterator[Path]:
 def remove_folder(path: Path) -> None:
     """Readers see the whole folder or none of it."""
     scratch = _scratch(path)
-    _rename(path, scratch)
+    rename(path, scratch)
     shutil.rmtree(scratch, ignore_errors=True)
 
 
-def _rename(source: Path, target: Path) -> None:
-    for tries_left in reversed(range(50 if os.name == "nt" else 1)):
-        try:
-            os.replace(source, target)
-            return
-        except PermissionError:  # Windows refuses while a reader has the file open
-            if not tries_left:
-                raise
-            time.sleep(0.02)
+def rename(source: Path, target: Path) -> None:
+    _patiently(lambda: os.replace(source, target))
+
+
+def _patiently(action: Callable[[], Result]) -> Result:
+    """Windows refuses to replace a file that is being read, and to read one being replaced."""
+    for _ in range(RETRIES):
+        with suppress(PermissionError):
+            return action()
+        time.sleep(0.02)
+    return action()
+
+
+def next_name(prefix: str, earlier: Iterable[str]) -> str:
+    """A unique name that sorts after the earlier ones, however coarse the clock is."""
+    digits = (name.removeprefix(f"{prefix}-")[:20] for name in earlier)
+    last = max((int(number) for number in digits if number.isdecimal()), default=0)
+    return f"{prefix}-{max(time.time_ns(), last + 1):020}{secrets.randbelow(10**9):09}"
 
 
 def write_json(path: Path, value: BaseModel, *, durable: bool = True) -> None:
@@ -90,7 +111,7 @@ def write_json(path: Path, value: BaseModel, *, durable: bool = True) -> None:
 def read_json(path: Path, kind: type[Stored], what: str) -> Stored:
     """The frozen value in a file. `what` names its owner in errors: "Run 12"."""
     try:
-        value = _parse(path.read_bytes(), kind)
+        value = _parse(_patiently(path.read_bytes), kind)
     except OSError as error:
         raise GlassnetError(f"{what} cannot be opened: {path.name}: {error.strerror}.") from None
     except ValidationError:

@@ -13,7 +13,6 @@ from playwright.sync_api import expect
 
 from engine import create_run, list_runs, preset, train
 from engine.runs import control
-from engine.runs.checkpoints import last_checkpoint
 from engine.runs.store import delete_run
 from tests.browser.conftest import draw, serve
 
@@ -49,7 +48,7 @@ def test_fifty_kills_lose_no_epoch_and_change_no_weight(browser, monkeypatch):
         assert gone([victim, *family])
         control.wait(run)
         assert run.state().status == "interrupted"
-        assert last_checkpoint(run).epoch >= reported
+        assert run.checkpoint().epoch >= reported
         assert run.model().weights.any()
 
     for kill in range(50):

@@ -4,7 +4,7 @@ from PIL import Image
 from engine import list_runs
 
 
-def test_train_resume_and_runs(glassnet):
+def test_train_resume_and_runs(glassnet, monkeypatch):
     (first,) = glassnet(
         "train", "--preset", "linear", "--epochs", 1, "--name", "[b]一", "--json"
     ).lines
@@ -14,7 +14,11 @@ def test_train_resume_and_runs(glassnet):
     (more,) = glassnet("resume", "[b]一", "--epochs", 1, "--json").lines
     assert (more["run"], more["epoch"]) == (first["run"], 2)
     assert glassnet("runs", "--json").lines == [more]
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
     assert "[b]一" in glassnet("runs").stdout
+    assert "already a run" in glassnet("train", "--name", "[b]一").stderr
+    assert glassnet("runs", "delete", "[b]一", "--json").lines[0]["run"] == first["run"]
+    assert list_runs() == []
 
 
 @pytest.mark.parametrize(

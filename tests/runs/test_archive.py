@@ -11,7 +11,6 @@ from engine.data.dataset import make_dataset, write_dataset
 from engine.errors import GlassnetError
 from engine.runs import archive, control
 from engine.runs.archive import pack, unpack
-from engine.runs.checkpoints import last_checkpoint
 from engine.runs.comparison import summarise
 from engine.runs.fine_tune import keep_example, kept_examples
 from engine.runs.store import all_runs, create_run
@@ -91,6 +90,23 @@ def test_diverged_and_stopped_runs_travel_too(run):
     assert train(run, watch=lambda state: control.stop(run)).status == "stopped"
     for each in (wild, run):
         assert load(pack(each)).state() == each.state()
+
+
+def test_what_export_writes_import_opens(run):
+    (run.folder / "curve.bin").write_bytes(b"")
+    assert len(load(pack(run)).curve()) == 0
+    (run.folder / "curve.bin").write_bytes(b"\xff" * 72)
+    with pytest.raises(GlassnetError, match="cannot be saved as a run file: its curves"):
+        pack(run)
+
+
+def test_the_most_classes_with_the_longest_names_travel(home):
+    names, rows = [f"{n:猫>100}" for n in range(10_000)], np.arange(10_000)
+    images = np.random.default_rng(0).integers(0, 256, (10_000, 2, 2, 1), np.uint8)
+    write_dataset(make_dataset("own", images, rows, rows * 0, names), home / "datasets" / "own")
+    run = create_run(RunConfig(dataset="own", epochs=1, train_images=10))
+    train(run, cores=1)
+    assert load(pack(run)).model().classes == tuple(names)
 
 
 def test_names_in_the_file_choose_no_path(run, home):
@@ -187,7 +203,7 @@ def test_fuzzed_files_give_a_clear_error_or_a_run_that_works(run, home, count):
             continue
         accepted += 1
         model, state = copy.model(), copy.state()
-        assert not state.active and last_checkpoint(copy) and copy.weights_in_use()
+        assert not state.active and copy.checkpoint() and copy.weights_in_use()
         picture = np.zeros((1, *model.info.shape))
         assert model.probabilities(picture).sum() == pytest.approx(1, abs=1e-4)
         figures = [

@@ -2,6 +2,7 @@
 
 import errno
 import json
+import shutil
 import time
 
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 
 from engine import GlassnetError, create_run, find_run, preset, train
 from engine.runs import checkpoints, control, locks
+from engine.runs.state import next_rate, requests
 from engine.runs.store import delete_run, survey_runs
 
 SMALL = preset("mlp", layers="dense 32, relu, dropout 0.1", epochs=3, shift=1, train_images=20_000)
@@ -68,8 +70,8 @@ def test_a_diverged_run_keeps_its_last_good_epoch():
     assert (state.status, state.epoch) == ("diverged", 1)
     assert "diverged in epoch 2" in state.message and "Epoch 1 is kept" in state.message
     assert state.weights_digest == good.weights_digest and state.test_accuracy > 0.3
-    control.set_learning_rate(run, 0.01)
-    assert train(run).status == "finished"
+    assert (run.config.rate_changes[-1][1], next_rate(run)) == (1000, 0.01)
+    assert train(run).status == "finished" and run.config.rate_changes == ()
 
 
 def test_snapshots_stay_bounded_and_keep_the_start_and_the_best():
@@ -87,8 +89,10 @@ def test_runs_queue_and_a_queued_one_can_be_cancelled():
     control.start(third)
     until(lambda: locks.is_held(second.id) and locks.is_held(third.id))
     assert second.state().status == third.state().status == "queued"
+    assert control.waiting_for(second) == f'"{first.name}"'
     with pytest.raises(GlassnetError, match="already training"):
-        train(first)
+        train(first, more_epochs=5)
+    assert requests(first) == {}
     control.stop(third)
     control.wait(third)
     assert (third.state().status, third.state().step) == ("stopped", 0)
@@ -150,11 +154,34 @@ def test_damaged_and_newer_runs_are_explained_and_the_rest_open():
         good.model()
 
 
-def test_names_are_never_paths_and_an_ambiguous_one_is_refused(home):
+def test_a_cut_state_file_blocks_no_run_whose_weights_are_whole(trained):
+    run = trained("linear", epochs=1)
+    before = run.state()
+    (run.folder / "state.json").write_text('{"sta')
+    assert run.state().val_accuracy == before.val_accuracy and run.model()
+    assert train(run).model_dump(exclude={"train_seconds"}).items() <= before.model_dump().items()
+
+
+def test_a_run_deleted_as_it_trains_says_so():
+    run = create_run(SMALL)
+    with pytest.raises(GlassnetError, match="has been deleted"):
+        train(run, watch=in_mid_epoch(lambda: shutil.rmtree(run.folder)))
+
+
+def test_requests_keep_their_order_on_a_clock_that_stands_still(monkeypatch):
+    run = create_run(SMALL)
+    monkeypatch.setattr(time, "time_ns", lambda: 1)
+    for rate in (rates := [0.3, 0.1, 0.4, 0.2]):
+        control.set_learning_rate(run, rate)
+    assert [request.learning_rate for request in requests(run).values()] == rates
+
+
+def test_names_are_unique_and_never_paths(home):
     name = "../<b>=数字*"
-    first = create_run(SMALL, name)
+    first, second = create_run(SMALL, name), create_run(SMALL, name)
     assert find_run(name) == first and first.folder.parent == home / "runs"
-    second = create_run(SMALL, name)
+    assert second.name == f"{name} (2)"
+    (second.folder / "name.txt").write_text(name, "utf-8")  # as format 1 allowed
     with pytest.raises(GlassnetError, match="2 runs are named"):
         find_run(name)
     assert find_run(second.id) == second
@@ -162,7 +189,8 @@ def test_names_are_never_paths_and_an_ambiguous_one_is_refused(home):
 
 def test_a_run_can_start_from_anothers_hidden_layers(trained):
     source = trained("quick-cnn")
-    run = create_run(source.config.replace(start_from=source.id, train_images=200, seed=1))
+    run = create_run(source.config.replace(start_from=source.name, train_images=200, seed=1))
+    assert run.config.start_from == source.id
     train(run)
     theirs, ours = (m.network.unpack(m.weights) for m in (source.model(), run.model(0)))
     assert (ours[0]["W"] == theirs[0]["W"]).all() and (ours[-1]["W"] != theirs[-1]["W"]).all()

@@ -124,7 +124,7 @@ def test_stopping_and_losing_the_scheduler_leave_a_sweep_that_resumes(lab, priva
     kill(lab.scheduler)
     until(lambda: not sweep.busy)
     assert "stopped answering" in sweep.fault
-    runner.conduct(sweep.moved_to(""))
+    runner.run_sweep(sweep.moved_to(""))
     last = sweep.trials()[1]
     assert last.state.weights_digest == train(create_run(last.config)).weights_digest
 
@@ -135,7 +135,7 @@ def test_a_worker_without_glassnet_is_named_as_the_cause(lab, small):
     lab.add_worker("bare", "")
     sweep = create_sweep(small, 2, scheduler=lab.address)
     with pytest.raises(GlassnetError, match="Install Glassnet on every Dask worker"):
-        runner.conduct(sweep)
+        runner.run_sweep(sweep)
     assert [trial.ended for trial in sweep.trials()] == [False]
 
 

@@ -12,7 +12,7 @@ from engine.runs import control, locks
 from engine.runs.store import create_run, delete_run, list_runs
 from engine.runs.worker import train
 from engine.sweeps import runner
-from engine.sweeps.runner import Conductor
+from engine.sweeps.runner import Runner
 from engine.sweeps.sweep import best, create_repeats, create_sweep, list_sweeps, ranked
 
 ROOT = Path(__file__).parents[2]
@@ -41,7 +41,7 @@ def test_trials_are_ordinary_runs_and_a_diverged_one_ends_nothing(small, monkeyp
     monkeypatch.setattr(runner, "usable_cores", lambda: 2)
     sweep = create_sweep(small, 4, {"learning_rate": (1e-5, 1e-3, 0.01, 1000)}, "grid", prune=False)
     heard, processes = [], set()
-    runner.conduct(sweep, lambda run: (heard.append(run), processes.update(pool_processes())))
+    runner.run_sweep(sweep, lambda run: (heard.append(run), processes.update(pool_processes())))
     trials = ranked(sweep.trials())
     assert [t.config.learning_rate for t in trials] == [0.01, 1e-3, 1e-5, 1000]
     assert [t.status for t in trials] == ["finished"] * 3 + ["diverged"]
@@ -54,10 +54,10 @@ def test_only_hopeless_trials_are_pruned(small):
     base = small.replace(epochs=8, train_images=10_000, optimizer="sgd", schedule="constant")
     sweep = create_sweep(base.replace(learning_rate=0.2), 4, {"l2": (0, 1e-6, 1e-5, 1)}, "grid")
 
-    def slowly(run, cores):  # so that the conductor has time to look
+    def slowly(run, cores):  # so that the runner has time to look
         train(run, cores=1, queue=False, watch=lambda state: time.sleep(0.02 + run.config.l2 / 5))
 
-    Conductor(sweep, slowly, lambda run: None).run(lambda: 1, cores=1)
+    Runner(sweep, slowly, lambda run: None).run(lambda: 1, cores=1)
     trials = sweep.trials()
     assert [t.status for t in trials] == ["finished"] * 3 + ["pruned"]
     assert trials[-1].state.status == "stopped" and trials[-1].state.epoch < 8
@@ -72,7 +72,7 @@ def test_a_trial_that_keeps_crashing_fails_alone(small):
             raise ChildProcessError("It fell over.")
         here(run, cores)
 
-    Conductor(sweep, fragile, lambda run: None).run(lambda: 1, cores=1)
+    Runner(sweep, fragile, lambda run: None).run(lambda: 1, cores=1)
     assert attempts == [0, 0, 0, 1e-3]
     assert [t.status for t in sweep.trials()] == ["failed", "finished"]
     assert sweep.trials()[0].state.message == "It crashed 3 times. It fell over."
@@ -98,6 +98,9 @@ def test_a_stop_a_killed_process_and_a_deleted_trial_cost_nothing_else(small, un
     first, second = sweep.trials()
     assert (first.status, second.status, sweep.fault) == ("finished", "finished", "")
     assert first.state.weights_digest == digest_alone(first.config)
+    assert sweep.summary(sweep.trials()) == "Finished: 3 of 3 trials, 1 since deleted"
+    runner.run_sweep(sweep)
+    assert len(sweep.trials()) == 2
     runner.delete_sweep(sweep, with_trials=True)
     assert list_sweeps() == [] and len(list_runs()) == 1
 
@@ -111,7 +114,7 @@ def test_the_last_trial_gets_the_idle_cores(small, monkeypatch):
         given.append((run.config.epochs, cores))
         here(run, cores)
 
-    Conductor(sweep, noting, lambda run: None).run(lambda: 2, cores=2)
+    Runner(sweep, noting, lambda run: None).run(lambda: 2, cores=2)
     assert sorted(given) == [(1, 1), (40, 1), (40, 2)]
     last = sweep.trials()[-1]
     assert last.state.weights_digest == digest_alone(last.config)
@@ -131,10 +134,14 @@ def test_repeats_take_unused_seeds_and_keep_changes_made_in_mid_run(small):
     run = create_run(small.replace(seed=1), "mine")
     control.set_learning_rate(run, 0.02)
     train(run)
-    Conductor(sweep := create_repeats(run, 2), here, lambda run: None).run(lambda: 1, cores=1)
+    Runner(sweep := create_repeats(run, 2), here, lambda run: None).run(lambda: 1, cores=1)
     assert [t.run.name for t in sweep.trials()] == ["mine seed 0", "mine seed 2"]
     assert {t.config.replace(seed=1) for t in sweep.trials()} == {run.config}
     assert create_repeats(run, 2).plan.space == {"seed": (3, 4)}
+    child = create_run(small.replace(start_from="mine"))
+    delete_run(run)
+    with pytest.raises(GlassnetError, match="start from another run"):
+        create_repeats(child, 2)
 
 
 def test_the_command_leaves_no_process_when_killed_and_resumes(small, until, glassnet, tmp_path):
