@@ -16,6 +16,7 @@ from ..system.files import atomic_folder, home, remove_folder, write_json
 from ..training.batches import Examples
 from ..training.config import RunConfig
 from ..training.progress import State
+from ..training.recipes import default_name
 from ..training.trainer import checked_network
 from . import locks
 from .run import LONGEST_NAME, Record, Run, tidy_name
@@ -59,7 +60,7 @@ def create_run(
         weights = network.initial_weights(config.initialisation, np.random.default_rng(config.seed))
         _copy_hidden_layers(find_run(config.start_from), network.unpack(weights), config)
     folder = new_folder()
-    with new_run(folder, name or free_name(config.preset or "run")) as run:
+    with new_run(folder, name or free_name(default_name(config))) as run:
         record = Record(created=datetime.now(UTC), config=config, dataset=info, group=group)
         write_json(run.folder / "run.json", record)
         write_state(run, State(status="paused"))

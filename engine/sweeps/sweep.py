@@ -15,6 +15,7 @@ from ..runs.store import all_runs, new_folder, with_source_id
 from ..system.files import Versioned, atomic_folder, home, read_json, write_json
 from ..training.config import RunConfig
 from ..training.progress import State
+from ..training.recipes import default_name
 from ..training.trainer import checked_network
 from . import space as spaces
 from .space import Space
@@ -143,7 +144,7 @@ def create_sweep(
     if not load_dataset(base.dataset).info.sizes[VALIDATION]:
         raise GlassnetError(f'"{base.dataset}" has no validation images to rank trials by.')
     base = base.replace(rate_changes=(), cycles=())
-    return _store(base.preset or "run", base, space, method, trials, prune, scheduler)
+    return _store(default_name(base), base, space, method, trials, prune, scheduler)
 
 
 def create_repeats(run: Run, count: int) -> Sweep:
@@ -177,7 +178,7 @@ def _store(
     space = spaces.coarsened(space, trials) if method == "grid" else space
     if "seed" not in space:
         taken = [run.name for run in all_runs()] + [sweep.plan.name for sweep in list_sweeps()]
-        taken = [text.partition(" ")[0] for text in taken]
+        taken = [text.partition(" #")[0] for text in taken]
         names = (f"{name}-sweep-{n}" for n in range(1, len(taken) + 2))
         name = next(free for free in names if free not in taken)
     plan = Plan(
