@@ -1,34 +1,57 @@
-"""A dataset that the user draws or photographs. Each picture is saved as it is kept."""
+"""A dataset that the user draws or photographs. Each picture is saved as it is kept.
+
+A drawing is drawings/LABEL-TIME-HEX.npy, the prepared image, with its original beside it.
+"""
 
 import secrets
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from filelock import FileLock
-from pydantic import PositiveInt
+from pydantic import AwareDatetime, PositiveInt
 
 from ..errors import GlassnetError
 from ..nn.layer import Array
 from ..pictures import Preparation
-from ..system.files import Versioned, atomic_file, atomic_folder, read_json, write_json
+from ..system.files import FORMAT, Versioned, atomic_file, atomic_folder, read_json, write_json
 from .dataset import Dataset, make_dataset
 from .names import checked, tidy
 from .splits import split
 from .user_datasets import free_name, new_folder, own_folders
 
 if TYPE_CHECKING:
+    from PIL.Image import Image
+
     from ..pictures.open import Source
+
+ORIGINALS = {True: ".pad.png", False: ".photo.png"}
+"""Their suffixes, by whether they come from the drawing pad."""
 
 
 class Cover(Versioned, frozen=True):
     name: str
-    classes: tuple[str, ...]
+    classes: tuple[str | None, ...]
+    """By label. A removed class leaves None, so that the others keep their labels."""
     shape: tuple[PositiveInt, PositiveInt, Literal[1, 3]]
     preparation: Preparation
+    renames: tuple[tuple[AwareDatetime, str, str], ...] = ()
+    """(when, old name, new name), by which older runs find their classes."""
+
+    @property
+    def names(self) -> dict[int, str]:
+        return {label: name for label, name in enumerate(self.classes) if name is not None}
+
+    def name_now(self, name: str, since: datetime) -> str:
+        for when, old, new in self.renames:
+            if when > since and name == old:
+                name = new
+        return name
 
 
 @dataclass(frozen=True)
@@ -42,58 +65,132 @@ class Sketchbook:
     @property
     def ready(self) -> bool:
         """Whether two classes have pictures."""
-        return len({path.name.partition("-")[0] for path in self._files("*")}) > 1
+        return sum(bool(self._files(f"{label}-*.npy")) for label in self.cover.names) > 1
 
-    def drawings(self, label: int) -> list[Path]:
-        """Oldest first."""
-        return self._files(str(label))
-
-    def images(self, label: int) -> Array:
-        paths, shape = self.drawings(label), self.cover.shape
-        images = np.empty((len(paths), *shape), np.uint8)
-        for row, path in enumerate(paths):
+    def drawings(self, label: int) -> dict[str, Array]:
+        """The prepared images by id, oldest first."""
+        images, shape = {}, self.cover.shape
+        for path in self._files(f"{label}-*.npy"):
             try:
-                images[row] = np.load(path)
+                images[path.stem] = np.load(path).reshape(shape)
+            except FileNotFoundError:
+                continue  # removed just now
             except (OSError, ValueError, EOFError):
                 raise GlassnetError(f"The drawing {path} is damaged. Delete it.") from None
         return images
 
-    def add(self, label: int, source: "Source") -> None:
+    def add(self, label: int, source: "Source", *, pad: bool = False) -> None:
+        """On the `pad`, every mark is meant. From a photo, specks and ruled lines are removed."""
         from ..pictures.open import open_picture
-        from ..pictures.prepare import prepare
 
-        cover = self.cover
-        pixels = prepare(open_picture(source), cover.preparation, cover.shape).pixels
-        if pixels is None:
+        picture = open_picture(source)
+        image = self._prepared(picture, pad)
+        if image is None:
             raise GlassnetError("Nothing drawn: the picture looks blank.")
-        name = f"{label}-{time.time_ns():020}-{secrets.token_hex(2)}.npy"
-        with atomic_file(self.folder / "drawings" / name) as file:
-            np.save(file, pixels)
+        with self._editing(label):
+            # Later than the last, however coarse the clock.
+            times = [int(path.name.split("-")[1]) + 1 for path in self._files(f"{label}-*.npy")]
+            stem = f"{label}-{max([time.time_ns(), *times]):020}-{secrets.token_hex(2)}"
+            with atomic_file(self.folder / "drawings" / f"{stem}{ORIGINALS[pad]}") as file:
+                picture.save(file, "PNG")
+            self._save(stem, image)
 
-    def remove_last(self, label: int) -> None:
-        for path in self.drawings(label)[-1:]:
+    def remove(self, drawing: str) -> Callable[[], None]:
+        """Removes the drawing with this id. The function returned puts it back."""
+        files = [path for path in self._files("*") if path.name.partition(".")[0] == drawing]
+        if not files:
+            raise GlassnetError("That drawing has already been removed.")
+        contents = {path: path.read_bytes() for path in files}
+        for path in files:
             path.unlink(missing_ok=True)
 
+        def put_back() -> None:
+            with self._editing(int(drawing.partition("-")[0])):
+                for path, content in contents.items():
+                    with atomic_file(path) as file:
+                        file.write(content)
+
+        return put_back
+
+    def prepare_again(self) -> int:
+        """Makes the images afresh from their originals, and returns how many came out otherwise."""
+        from ..pictures.open import open_picture
+
+        changed = 0
+        with self._editing() as cover:
+            images = {k: v for label in cover.names for k, v in self.drawings(label).items()}
+            for pad, suffix in ORIGINALS.items():
+                for path in self._files(f"*{suffix}"):
+                    stem = path.name.removesuffix(suffix)
+                    image = self._prepared(open_picture(path), pad)
+                    if image is not None and (image != images.get(stem, image)).any():
+                        self._save(stem, image)
+                        changed += 1
+        return changed
+
     def add_classes(self, names: Iterable[str]) -> None:
-        with FileLock(self.folder / "dataset.lock"):
-            cover = self.cover
-            classes = _distinct([*cover.classes, *names])
-            write_json(self.folder / "dataset.json", cover.model_copy(update={"classes": classes}))
+        with self._editing() as cover:
+            new = [name for name in _distinct(names) if name not in cover.classes]
+            self._change(classes=(*cover.classes, *new))
+
+    def rename_class(self, label: int, text: str) -> None:
+        name = checked(text, "class")
+        with self._editing(label) as cover:
+            if name in cover.classes and name != cover.names[label]:
+                raise GlassnetError(f'There is already a class "{name}".')
+            self._change(
+                classes=(*cover.classes[:label], name, *cover.classes[label + 1 :]),
+                renames=(*cover.renames, (datetime.now(UTC), cover.names[label], name)),
+            )
+
+    def remove_class(self, label: int) -> None:
+        """With its drawings, for good."""
+        with self._editing(label) as cover:
+            if len(cover.names) == 1:
+                raise GlassnetError("This is the last class. Delete the dataset instead.")
+            self._change(classes=(*cover.classes[:label], None, *cover.classes[label + 1 :]))
+            for path in self._files(f"{label}-*"):
+                with suppress(OSError):
+                    path.unlink()
 
     def dataset(self) -> Dataset:
         """Classes that have no pictures yet are left out."""
         cover = self.cover
-        piles = {name: self.images(label) for label, name in enumerate(cover.classes)}
-        piles = {name: pile for name, pile in piles.items() if len(pile)}
+        piles = {name: [*self.drawings(label).values()] for label, name in cover.names.items()}
+        piles = {name: pile for name, pile in piles.items() if pile}
         if len(piles) < 2:
             raise GlassnetError(f'"{cover.name}" needs drawings of at least two classes.')
-        images = np.concatenate(list(piles.values()))
+        images = np.array([image for pile in piles.values() for image in pile], np.uint8)
         labels = np.repeat(np.arange(len(piles)), [len(pile) for pile in piles.values()])
         about = {"preparation": cover.preparation, "source": "Made on the Data page"}
         return make_dataset(cover.name, images, labels, split(images, labels), list(piles), **about)
 
-    def _files(self, label: str) -> list[Path]:
-        return sorted((self.folder / "drawings").glob(f"{label}-*.npy"))
+    @contextmanager
+    def _editing(self, label: int | None = None) -> Iterator[Cover]:
+        """As the only writer, and only while the dataset and that class are there."""
+        if not is_drawn(self.folder):
+            raise GlassnetError("This dataset has been deleted.")
+        with FileLock(self.folder / "dataset.lock"):
+            cover = self.cover
+            if label is not None and label not in cover.names:
+                raise GlassnetError("That class has been removed.")
+            yield cover
+
+    def _change(self, **changes: Any) -> None:
+        changed = self.cover.model_copy(update=changes | {"format": FORMAT})
+        write_json(self.folder / "dataset.json", changed)
+
+    def _prepared(self, picture: "Image", pad: bool) -> Array | None:
+        from ..pictures.prepare import prepare
+
+        return prepare(picture, self.cover.preparation, self.cover.shape, pad=pad).pixels
+
+    def _save(self, stem: str, image: Array) -> None:
+        with atomic_file(self.folder / "drawings" / f"{stem}.npy") as file:
+            np.save(file, image)
+
+    def _files(self, pattern: str) -> list[Path]:
+        return sorted((self.folder / "drawings").glob(pattern))
 
 
 def start_sketchbook(name: str, classes: Iterable[str], *, things: bool = False) -> Sketchbook:

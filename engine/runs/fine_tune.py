@@ -5,18 +5,23 @@ learns the new style without forgetting the old ones.
 """
 
 import zipfile
+from collections.abc import Callable
+from hashlib import sha256
 from math import ceil
 
 import numpy as np
 from filelock import FileLock
 
 from ..data.augment import Augmentation
-from ..data.dataset import TRAIN
+from ..data.catalog import load_dataset
+from ..data.dataset import TRAIN, DatasetInfo
+from ..data.drawn import sketchbooks
 from ..errors import GlassnetError
 from ..fast.parallel.plan import image_cost
 from ..nn.layer import Array
 from ..system.files import atomic_file
 from ..training.batches import Examples
+from ..training.model import Model
 from .run import LONGEST_NAME, Run
 from .store import create_run, free_name
 
@@ -53,25 +58,50 @@ def keep_example(run: Run, pixels: Array, label_index: int) -> None:
     with FileLock(run.folder / ".taught.lock"):
         images, labels = kept_examples(run)
         others = (images != pixels).any(axis=(1, 2, 3))
-        _store(run, np.array([*images[others], pixels]), np.append(labels[others], label_index))
+        _store(run, np.array([*images[others], pixels]), np.array([*labels[others], label_index]))
 
 
-def forget_examples(run: Run) -> None:
-    (run.folder / FILE).unlink(missing_ok=True)
+def example_id(image: Array) -> str:
+    return sha256(image.tobytes()).hexdigest()[:16]
+
+
+def forget_example(run: Run, wanted: str) -> Callable[[], None]:
+    """Removes the example with this id. The function returned puts it back."""
+    with FileLock(run.folder / ".taught.lock"):
+        images, labels = kept_examples(run)
+        found = np.array([example_id(image) == wanted for image in images], bool)
+        if not found.any():
+            raise GlassnetError("That example has already been removed.")
+        _store(run, images[~found], labels[~found])
+    return lambda: keep_example(run, images[found][0], labels[found][0])
 
 
 def teach(run: Run) -> Run:
-    """A copy of the run, not yet started, that will learn the kept examples."""
+    """A copy of the run, not yet started, that will learn the kept examples.
+
+    It trains on the dataset as that is now, which for a drawn one may be with other classes.
+    """
     images, labels = kept_examples(run)
     if not len(labels):
         raise GlassnetError("There is nothing to teach yet. Correct an answer first.")
-    model, config = run.model(), run.config
-    own = run.dataset().info.sizes[TRAIN]
-    own = min(own, config.train_images or own)
+    model, config, info = run.model(), run.config, load_dataset(run.record.dataset.name).info
+    if info.shape != model.info.shape:
+        raise GlassnetError(f'"{info.name}" now holds pictures of another size. Train a new run.')
+    labels_now = _labels_now(run, info)
+    if lost := sorted({model.classes[label] for label in labels if labels_now[label] < 0}):
+        raise GlassnetError(
+            f'"{info.name}" no longer has pictures of {", ".join(lost)}. '
+            "Remove the examples of that, and the rest can be taught."
+        )
+    labels = labels_now[labels]
+    own = min(info.sizes[TRAIN], config.train_images or info.sizes[TRAIN])
+    if info.digest != model.info.digest:  # it is to learn the new pictures too
+        own = info.sizes[TRAIN]
     generated = config.pen_styles * model.info.digits
     seen = min(STEPS * config.batch_size, max(WORK / image_cost(model.network), 2000))
     part = min(1, seen / (own + generated))
-    if not run.taught:  # a copy of a copy is gentle enough already
+    new_classes = np.count_nonzero(labels_now >= 0) < len(info.classes)
+    if not run.taught and not new_classes:  # a copy of a copy is gentle enough already
         config = config.replace(learning_rate=config.rate_at(2**62) / GENTLER)
     config = config.replace(
         epochs=min(max(round(seen / (own + generated)), 1), MOST_EPOCHS),
@@ -91,9 +121,33 @@ def teach(run: Run) -> Run:
     lessons = np.tile(images, (copies, 1, 1, 1))
     WOBBLE.apply(lessons[len(lessons) // 3 :], np.random.default_rng(config.seed), warps=199)
     extra = lessons, np.tile(labels, copies)
-    copy = create_run(config, _next_name(run), weights=model.weights, extra=extra)
+    weights = _with_outputs_moved(model, labels_now, len(info.classes))
+    copy = create_run(config, _next_name(run), weights=weights, extra=extra)
     _store(copy, images, labels)
     return copy
+
+
+def _labels_now(run: Run, info: DatasetInfo) -> Array:
+    """For each of the run's classes, its label in `info`, or -1 if it is gone."""
+    record = run.record
+    names = list(record.dataset.classes)
+    if book := sketchbooks().get(info.name):
+        names = [book.cover.name_now(name, record.created) for name in names]
+    labels = {name: label for label, name in enumerate(info.classes)}
+    return np.array([labels.get(name, -1) for name in names])
+
+
+def _with_outputs_moved(model: Model, labels_now: Array, classes: int) -> Array:
+    """The model's weights, with an output for each of today's classes. A new one starts at 0."""
+    network = model.config.network(model.info.shape, classes)
+    weights, kept = np.zeros(network.size, model.weights.dtype), labels_now >= 0
+    new, old = network.unpack(weights), model.network.unpack(model.weights)
+    for ours, theirs in zip(new[:-1], old[:-1], strict=True):
+        for name, array in ours.items():
+            array[:] = theirs[name]
+    for name, array in new[-1].items():
+        array[..., labels_now[kept]] = old[-1][name][..., kept]
+    return weights
 
 
 def _next_name(run: Run) -> str:

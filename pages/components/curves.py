@@ -37,19 +37,19 @@ def log_axis(values: Array) -> dict[str, Any]:
 
 
 def training_curves(curve: Array, config: RunConfig, at: Progress, revision: str) -> dict[str, Any]:
-    """JCE above accuracy, with the best epoch and any changes in mid-run marked."""
-    curve = thin(curve, at.best_step)
-    best = curve[(curve["step"] == at.best_step) & (curve["whole"] == 1)]
+    """JCE above accuracy, with the best epoch and any changes in mid-run marked.
+
+    Within an epoch only a sample of the validation images is scored, so that has its own line.
+    """
+    whole = curve["whole"] == 1
+    sampled, epochs, curve = thin(curve[~whole]), thin(curve[whole], at.best_step), thin(curve)
+    best = epochs[epochs["step"] == at.best_step]
     traces = []
     for measure, axis in (("jce", "y"), ("accuracy", "y2")):
         for name, points, column, style in (
-            (
-                "Training",
-                curve,
-                "train",
-                {"mode": "lines", "line": {"color": TRAINING, "dash": "dot"}},
-            ),
-            ("Validation", curve, "val", {"mode": "lines", "line": {"color": VALIDATION}}),
+            ("Training", curve, "train", _DOTTED),
+            ("Validation sample", sampled, "val", _FAINT),
+            ("Validation", epochs, "val", _SOLID),
             ("Best epoch" if config.keep == "best" else "Epoch kept", best, "val", _STAR),
         ):
             x, y = numbers(points["epoch"]), numbers(points[f"{column}_{measure}"])
@@ -79,6 +79,7 @@ def training_curves(curve: Array, config: RunConfig, at: Progress, revision: str
             "autorangeoptions": {"minallowed": _accuracy_floor(curve), "clipmax": 1.002},
             **({} if len(curve) else {"range": [0, 1]}),
         },
+        "annotations": [_JCE_MEANING],
         "shapes": [_mark(epoch, text) for epoch, text in marks[-20:]],
     }
     for axis in ("xaxis", "yaxis", "yaxis2"):
@@ -86,6 +87,16 @@ def training_curves(curve: Array, config: RunConfig, at: Progress, revision: str
     return {"data": traces, "layout": layout}
 
 
+_DOTTED = {"mode": "lines", "line": {"color": TRAINING, "dash": "dot"}}
+_FAINT = {"mode": "lines", "line": {"color": VALIDATION, "width": 1.2}, "opacity": 0.8}
+_SOLID = {"mode": "lines+markers", "line": {"color": VALIDATION}, "marker": {"size": 5}}
+_JCE_MEANING = {
+    "text": "JCE is the cross-entropy cost: how wrong<br>the answers are. Training brings it down.",
+    **{"xref": "paper", "x": 1, "yref": "y domain", "y": 1, "yanchor": "top", "align": "right"},
+    "showarrow": False,
+    "font": {"size": 12},
+    "opacity": 0.75,
+}
 _STAR = {"mode": "markers", "marker": {"symbol": "star", "size": 13, "color": VALIDATION}}
 
 

@@ -56,7 +56,7 @@ def test_three_drawn_shapes_are_learnt(app, each, enough):
             size = rng.uniform(0.3, 0.8)
             app.draw([np.array(stroke)[::2] * size + 0.1 for stroke in sketch(shape, rng)])
             app.get_by_role("button", name=f"Keep as {shape}").click()
-            expect(app.locator(".classes img")).to_have_count(each * label + done + 1)
+            expect(app.locator(".removable img")).to_have_count(each * label + done + 1)
     assert len(load_dataset("shapes").images) == 3 * each
     app.get_by_role("button", name="Train").click()
     expect(app.get_by_text("Finished")).to_be_visible()

@@ -111,7 +111,7 @@ def test_drawings_are_kept_at_once_and_more_can_follow():
     assert (first.classes, first.sizes, first.digits) == (("○", "☆"), (2, 0, 0), False)
     add(later, 2, "star", 2)
     assert load_dataset("形").info.digest != first.digest
-    later.remove_last(2)
+    later.remove([*later.drawings(2)][-1])
     assert load_dataset("形").info == first
 
 

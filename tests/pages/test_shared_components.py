@@ -61,6 +61,14 @@ def test_a_long_curve_is_thinned_but_keeps_its_best_epoch():
     curve = np.ones(5000, CURVE)
     curve["step"] = curve["epoch"] = np.arange(5000)
     figure = curves.training_curves(curve, RunConfig(), Progress(best_step=1234), "")
-    training, _, best = figure["data"][:3]
+    training, _, _, best = figure["data"][:4]
     assert len(training["x"]) <= curves.MOST_POINTS + 1 and training["x"][-1] == 4999
     assert best["x"] == [1234]
+
+
+def test_the_validation_sample_and_the_whole_set_are_separate_lines():
+    curve = np.zeros(6, CURVE)
+    curve["epoch"], curve["whole"] = np.arange(6) / 2, np.arange(6) % 2
+    lines = curves.training_curves(curve, RunConfig(), Progress(), "")["data"]
+    epochs = {line["name"]: line["x"] for line in lines}
+    assert (epochs["Validation sample"], epochs["Validation"]) == ([0, 1, 2], [0.5, 1.5, 2.5])

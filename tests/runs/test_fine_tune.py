@@ -2,9 +2,12 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
+from benchmarks.drawing import sketch
+from benchmarks.reading import draw_strokes
 from engine.data.dataset import make_dataset, write_dataset
+from engine.data.drawn import start_sketchbook
 from engine.errors import GlassnetError
-from engine.runs.fine_tune import forget_examples, keep_example, kept_examples, teach
+from engine.runs.fine_tune import example_id, forget_example, keep_example, kept_examples, teach
 from engine.runs.store import create_run
 from engine.runs.worker import train
 from engine.training.presets import preset
@@ -29,7 +32,14 @@ def test_examples_are_kept_relabelled_and_forgotten(mnist):
         keep_example(run, mnist.images[row], label)
     images, labels = kept_examples(run)
     assert (images == mnist.images[[1, 0]]).all() and labels.tolist() == [2, 3]
-    forget_examples(run)
+    put_back = forget_example(run, example_id(images[0]))
+    assert kept_examples(run)[1].tolist() == [3]
+    with pytest.raises(GlassnetError, match="already been removed"):
+        forget_example(run, example_id(images[0]))
+    put_back()
+    assert kept_examples(run)[1].tolist() == [3, 2]
+    for image in images:
+        forget_example(run, example_id(image))
     assert kept_examples(run)[0].shape == (0, 28, 28, 1)
     with pytest.raises(GlassnetError, match="nothing to teach"):
         teach(run)
@@ -82,3 +92,32 @@ def test_a_small_colour_dataset_can_be_taught(home):
     copy = taught(run, blue, other)
     assert share_read_as(copy, blue, other) == 1
     assert copy.state().val_accuracy == 1
+
+
+def test_corrections_follow_their_classes_when_a_drawn_dataset_changes():
+    book, rng = start_sketchbook("shapes", ["circle", "square", "star"]), np.random.default_rng(0)
+
+    def draw(label, shape):
+        for _ in range(5):
+            book.add(label, draw_strokes(sketch(shape, rng), rng))
+        return np.array([*book.drawings(label).values()])
+
+    circles, squares, stars = draw(0, "circle"), draw(1, "square"), draw(2, "star")
+    train(run := create_run(preset("mlp", dataset="shapes", batch_size=4)))
+    odd = np.zeros_like(stars[:1])
+    odd[:, 12:16] = 255
+    keep_example(run, odd[0], 2)
+    keep_example(run, circles[0], 0)
+    book.remove_class(0)
+    book.rename_class(1, "box")
+    book.rename_class(2, "square")  # a name that the run knows as another class
+    book.add_classes(["triangle"])
+    triangles = draw(3, "triangle")
+    with pytest.raises(GlassnetError, match="no longer has pictures of circle"):
+        teach(run)
+    forget_example(run, example_id(circles[0]))
+    train(copy := teach(run))
+    assert copy.model().classes == ("box", "square", "triangle")
+    assert share_read_as(copy, odd, 1) == 1
+    for label, images in enumerate((squares, stars, triangles)):
+        assert share_read_as(copy, images, label) >= 0.8

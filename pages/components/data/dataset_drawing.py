@@ -5,17 +5,18 @@ import re
 import streamlit as st
 
 from engine.data.drawn import Sketchbook, sketchbooks, start_sketchbook
-from engine.errors import GlassnetError, describe
+from engine.errors import GlassnetError
 from engine.runs.transfer import recipe_from, starting_points
-from engine.training.recipes import recipe
 
 from .. import address, navigation
 from ..canvas import canvas, drawing, wipe
+from ..choices import kept
+from ..clicks import action_button
 from ..faults import fragment, guard
+from ..removal import put_back_button, removable_pictures, removable_row
 from ..run_picker import begin, run_labels
 from ..text import plain
 from .dataset_browser import delete_button
-from .dataset_figures import drawing_rows
 
 ENOUGH = 10
 COMMAS = r"[,，、]"
@@ -23,32 +24,20 @@ KINDS = ("Drawings or writing", "Photos of things")
 
 
 def draw() -> None:
-    books, state = sketchbooks(), st.session_state
-    if state.get("sketchbook") not in books:
-        state["sketchbook"] = next(iter(books), None)
-    if not books or state.get("new-sketchbook"):
+    books = sketchbooks()
+    if not books or st.session_state.get("new-sketchbook"):
         _new(can_cancel=bool(books))
         return
     with st.container(horizontal=True, vertical_alignment="center"):
-        state["sketchbook-picker"] = state["sketchbook"]
-        st.selectbox(
-            "Dataset",
-            list(books),
-            key="sketchbook-picker",
-            on_change=lambda: state.update({"sketchbook": state["sketchbook-picker"]}),
-            label_visibility="collapsed",
-            width=240,
-        )
-        book = books[state["sketchbook"]]
-        with st.popover("Add a class", icon=":material/add:"), st.form("class", True, border=False):
-            names = st.text_input("Name of the class")
-            if st.form_submit_button("Add it"):
-                with guard():
-                    book.add_classes(re.split(COMMAS, names))
+        name = kept(
+            st.selectbox, "Dataset", "data.drawn", next(iter(books)), options=list(books),
+            label_visibility="collapsed", width=240,
+        )  # fmt: skip
         st.button("New dataset", type="tertiary", on_click=_ask_for_new, args=[True])
         st.space("stretch")
-        delete_button(state["sketchbook"])
-    fragment(_studio)(book)
+        _prepare_again(books[name])
+        delete_button(name)
+    fragment(_studio)(books[name])
 
 
 def _ask_for_new(asked: bool) -> None:
@@ -61,95 +50,132 @@ def _new(can_cancel: bool) -> None:
         classes = st.text_input("Classes, with commas between them", "circle, square, triangle")
         name = st.text_input("Name of the dataset", "" if can_cancel else "shapes")
         kind = st.radio("What it will hold", KINDS, horizontal=True)
-        start = st.form_submit_button("Start", type="primary", icon=":material/draw:")
+        start = action_button(
+            "Start", draw=st.form_submit_button, type="primary", icon=":material/draw:"
+        )
     if can_cancel:
         st.button("Cancel", type="tertiary", on_click=_ask_for_new, args=[False])
     if start:
         book = start_sketchbook(name, re.split(COMMAS, classes), things=kind == KINDS[1])
-        st.session_state.update({"sketchbook": book.cover.name, "new-sketchbook": False})
+        address.choose("data.drawn", book.cover.name)
+        _ask_for_new(False)
         st.rerun()
 
 
+def _prepare_again(book: Sketchbook) -> None:
+    why = "Makes the small images afresh from your originals, as this version of Glassnet would."
+    if action_button("Prepare again", book.folder.name, type="tertiary", help=why):
+        st.toast(f"Prepared again. Images that changed: {book.prepare_again():,}.")
+
+
 def _studio(book: Sketchbook) -> None:
-    cover = book.cover
+    if book not in sketchbooks().values():
+        raise GlassnetError("This dataset has been deleted.")
+    names = book.cover.names
     left, right = st.columns([2, 3], gap="large")
     with left:
-        label = st.pills(
-            "Class",
-            range(len(cover.classes)),
-            default=0,
-            required=True,
-            format_func=lambda label: plain(cover.classes[label]),
-            key=f"class-in-{book.folder.name}",
+        # The choice is by name, so that a class renamed or removed elsewhere is not mistaken.
+        name = kept(
+            st.pills, "Class", "data.class", next(iter(names.values())),
+            options=list(names.values()), required=True, format_func=plain,
             label_visibility="collapsed",
-        )
-        pad, buttons = st.container(), st.container(horizontal=True, vertical_alignment="center")
-        camera = cover.preparation != "handwriting" or st.toggle("Use the camera")
-        key = f"photo-{st.session_state.get('photos', 0)}" if camera else "sketch"
-        with pad:
-            if camera:
-                st.camera_input("Camera", key=key, label_visibility="collapsed")
-            else:
-                canvas(key, live=False)
-        buttons.button(
-            f"Keep as {plain(cover.classes[label])}",
-            key="keep",
-            type="primary",
-            shortcut="K",
-            on_click=_keep,
-            args=[book, label, key],
-        )
-        buttons.button(
-            "Remove the last",
-            type="tertiary",
-            disabled=not book.drawings(label),
-            on_click=book.remove_last,
-            args=[label],
-        )
+        )  # fmt: skip
+        label = book.cover.classes.index(name)
+        _new_picture(book, label, name)
+        with st.container(horizontal=True), guard():
+            _edit_classes(book, label, name)
     with right:
-        piles = {name: book.images(label) for label, name in enumerate(cover.classes)}
-        st.html(drawing_rows(piles))
-        short = min(map(len, piles.values())) < ENOUGH
-        st.caption("Each is saved at once. " + f"About {ENOUGH} of each class will do." * short)
-        _train(book)
+        key = f"drawings-{book.folder.name}"
+        top = st.container()
+        removable_pictures(key, lambda: _rows(book), book.remove)
+        with top, st.container(horizontal=True, vertical_alignment="center"), guard():
+            _train(book)
+            put_back_button(key)
+        st.caption(
+            f"Each is saved at once, and about {ENOUGH} of each class will do. "
+            "To remove one, point at it and press its cross."
+        )
 
 
-def _keep(book: Sketchbook, label: int, key: str) -> None:
-    photo = st.session_state.get(key) if key != "sketch" else None
-    picture = photo.getvalue() if photo else drawing("sketch") if key == "sketch" else None
-    try:
-        if picture is None:
-            raise GlassnetError("Draw something, or take a photo, first.")
-        book.add(label, picture)
-        wipe("sketch")
-        st.session_state["photos"] = st.session_state.get("photos", 0) + 1
-        if book.ready:  # so that the Train page suits it too
-            address.set_settings(recipe(book.dataset().info))
-    except (GlassnetError, OSError) as error:
-        st.session_state["not-kept"] = describe(error)
+def _rows(book: Sketchbook) -> str:
+    return "".join(
+        removable_row(name, [(*each, "") for each in book.drawings(label).items()])
+        for label, name in book.cover.names.items()
+    )
+
+
+def _new_picture(book: Sketchbook, label: int, name: str) -> None:
+    state, photos = st.session_state, book.cover.preparation != "handwriting"
+    above, row = st.container(), st.container(horizontal=True, vertical_alignment="center")
+    number = state.get("photos-kept", 0)
+    with row:
+        # A second click finds the pad empty, so quick work is never taken for a double click.
+        st.button(
+            f"Keep as {plain(name)}", f"keep-{book.folder.name}-{label}", type="primary",
+            shortcut="K", on_click=state.update, args=[{"keep-as": (book, label)}],
+        )  # fmt: skip
+        camera = photos or kept(st.toggle, "Use the camera", "data.camera", False)
+    with st.container(), guard():
+        if wanted := state.pop("keep-as", None):
+            photo = state.get(f"photo-{number}")
+            picture = photo and photo.getvalue() if camera else drawing("sketch")
+            if not picture:
+                raise GlassnetError("Take a photo first." if camera else "Draw something first.")
+            wanted[0].add(wanted[1], picture, pad=not camera)
+            wipe("sketch")
+            state["photos-kept"] = number = number + 1
+    with above:
+        if camera:
+            st.camera_input("Camera", key=f"photo-{number}", label_visibility="collapsed")
+        else:
+            canvas("sketch", live=False)
+
+
+def _edit_classes(book: Sketchbook, label: int, name: str) -> None:
+    """A popover's key changes with the classes, which closes it."""
+    subject, submit = (book.folder.name, label, name), st.form_submit_button
+    key = f"{book.folder.name}-{book.cover.classes}-{label}"
+    with st.popover("Add a class", key=f"add-{key}"), st.form(f"new-class-{key}", border=False):
+        text = st.text_input("Name of the class")
+        if action_button("Add it", book.folder.name, draw=submit):
+            book.add_classes(re.split(COMMAS, text))
+            address.choose("data.class", [*book.cover.names.values()][-1])
+            st.rerun()
+    with st.popover("Edit this class", key=f"edit-{key}"):
+        with st.form(f"rename-{key}", border=False):
+            text = st.text_input("New name", name)
+            if action_button("Rename it", subject, draw=submit):
+                book.rename_class(label, text)
+                address.choose("data.class", book.cover.names[label])
+                st.rerun()
+        count = len(book.drawings(label))
+        with st.expander("Remove it"):
+            st.write(plain(f'Remove "{name}" and its pictures ({count:,}) for good?'))
+            if action_button("Remove the class", (*subject, count)):
+                book.remove_class(label)
+                st.rerun()
 
 
 def _train(book: Sketchbook) -> None:
-    if fault := st.session_state.pop("not-kept", ""):
-        st.toast(plain(fault))
     info = book.dataset().info if book.ready else None
-    runs = starting_points(info) if info else []
-    with st.container(horizontal=True, vertical_alignment="center"):
-        train = st.button("Train", type="primary", icon=":material/play_arrow:", disabled=not info)
-        labels, chosen = run_labels(runs), None
-        if runs:
-            chosen = st.selectbox(
-                "Start from",
-                list(labels),
-                None,
-                lambda run_id: f"From the features of {labels[run_id]}",
-                placeholder="From scratch",
-                label_visibility="collapsed",
-                width=300,
-            )
-    if train and info:
-        address.set_settings(
-            recipe_from(info, next((run for run in runs if run.id == chosen), None))
+    runs = {run.id: run for run in starting_points(info)} if info else {}
+    train = action_button(
+        "Train", book.folder.name, type="primary", icon=":material/play_arrow:",
+        disabled=not info, help=None if info else "Two classes need a picture first.",
+    )  # fmt: skip
+    labels, chosen = run_labels(list(runs.values())), None
+    if runs:
+        chosen = st.selectbox(
+            "Start from",
+            list(labels),
+            None,
+            lambda run_id: f"From the features of {labels[run_id]}",
+            placeholder="From scratch",
+            label_visibility="collapsed",
+            width=300,
         )
-        begin(address.settings())
+    if train and info:
+        config = recipe_from(info, runs.get(chosen or ""))
+        begin(config)
+        address.set_settings(config)
         navigation.go("train")

@@ -1,5 +1,6 @@
 """Uploaded pictures: one gets the full answer, and many get a table as well."""
 
+import secrets
 from typing import Any
 
 import streamlit as st
@@ -11,24 +12,38 @@ from engine.predict.tables import is_table
 from engine.runs.run import Run
 from engine.training.model import Model
 
+from .. import address
+from ..clicks import action_button
 from ..images import data_uri
+from ..removal import put_back_button, removed
 from ..table_answers import table_answers
-from ..text import csv_bytes
+from ..text import csv_bytes, plain
 from .answer import show_reading
 
 
 def uploads(run: Run, number: bool) -> None:
     left, right = st.columns([2, 3], gap="large")
-    # No filter by suffix: a file is judged by what is in it, and gets its own message.
-    files = left.file_uploader(
-        "Pictures: PNG, JPEG, WebP, HEIC, BMP, GIF or TIFF",
-        accept_multiple_files=True,
-        key="uploads",
-    )
-    chosen = files[0] if files else None
-    if len(files) > 1:
-        with left:
+    files = _files()
+    with left:
+        # The uploader forgets its files when it is not drawn, so it only hands them over.
+        key = f"uploader-{st.session_state.get('upload-batches', 0)}"
+        # No filter by suffix: a file is judged by what is in it, and gets its own message.
+        st.file_uploader(
+            "Pictures: PNG, JPEG, WebP, HEIC, BMP, GIF or TIFF",
+            accept_multiple_files=True,
+            key=key,
+            on_change=_receive,
+            args=[key],
+        )
+        chosen = files[0] if files else None
+        if len(files) > 1:
             chosen = files[_table(run, files, number)]
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if chosen:
+                _remove_button(f"Remove {plain(chosen.name)}", [chosen])
+            if len(files) > 1:
+                _remove_button("Remove all", list(files))
+            put_back_button("uploads")
     with right:
         if chosen and is_table(chosen.name):
             table_answers(run, chosen)
@@ -37,12 +52,47 @@ def uploads(run: Run, number: bool) -> None:
             show_reading(run, chosen.getvalue() if chosen else None, number, hint)
 
 
+def _files() -> list[UploadedFile]:
+    """The latest batch first."""
+    if "uploaded" not in st.session_state:
+        token = str(address.choice("predict.uploads") or secrets.token_hex(8))
+        st.session_state["uploaded"] = token, _files_of_visit(token)
+    files: list[UploadedFile] = st.session_state["uploaded"][1]
+    return files
+
+
+@st.cache_resource(max_entries=4, ttl="1d", show_spinner=False)
+def _files_of_visit(token: str) -> list[UploadedFile]:
+    """A reload starts a new session, which finds its files by the token in its address."""
+    return []
+
+
+def _receive(key: str) -> None:
+    state, files = st.session_state, _files()
+    known = {file.file_id for file in files}
+    files[:0] = [file for file in state[key] if file.file_id not in known]
+    state["upload-batches"] = state.get("upload-batches", 0) + 1
+    address.choose("predict.uploads", state["uploaded"][0])
+
+
+def _remove_button(label: str, unwanted: list[UploadedFile]) -> None:
+    ids, files = [file.file_id for file in unwanted], _files()
+    if action_button(label, ids, type="tertiary", icon=":material/close:"):
+        files[:] = [file for file in files if file.file_id not in ids]
+
+        def put_back() -> None:
+            files[:0] = unwanted
+
+        removed("uploads", put_back)
+        st.rerun()
+
+
 def _table(run: Run, files: list[UploadedFile], number: bool) -> int:
     """Returns the row to look at."""
     model, about = run.model(), (run.id, run.state().model_step, number)
     known, rows = st.session_state.get("upload-rows", {}), {}
     bar = st.empty()
-    for done, file in enumerate(files):
+    for done, file in enumerate(list(files)):
         key = (file.file_id, about)
         if key not in known:
             bar.progress(done / len(files), f"Reading picture {done + 1} of {len(files)}")
@@ -64,6 +114,7 @@ def _table(run: Run, files: list[UploadedFile], number: bool) -> int:
         },
         placeholder="",
         height=min(36 * len(table) + 38, 260),
+        key=f"upload-table-{files[0].file_id}-{len(files)}",
         on_select="rerun",
         selection_mode="single-row-required",
     )

@@ -1,6 +1,7 @@
-"""The Train page's sidebar: a control for each setting, made from RunConfig's own fields."""
+"""The Train page's sidebar: the next run's settings, made from RunConfig's own fields."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -13,10 +14,11 @@ from engine.nn.initialisation import INITIALISATIONS
 from engine.nn.optimizers import OPTIMIZERS
 from engine.nn.schedules import SCHEDULES
 from engine.training.config import RunConfig
-from engine.training.presets import PRESETS, preset, summary
-from engine.training.recipes import moved_to, preset_for
+from engine.training.presets import PRESETS, preset
+from engine.training.recipes import described, moved_to, preset_for
 
 from .. import address
+from ..clicks import action_button
 from ..faults import guard
 from ..images import gallery
 from ..text import plain
@@ -34,18 +36,26 @@ FACTORS = [float(f"{digit}e{power}") for power in range(-6, 2) for digit in (1, 
 LADDERS: dict[str, Sequence[float]] = {
     "learning_rate": [rate for rate in FACTORS if 1e-5 <= rate <= 10],
     "l2": [0.0, *(penalty for penalty in FACTORS if penalty <= 10)],
-    "batch_size": [2**power for power in range(13)],
 }
 
 
 def sidebar() -> None:
     config = address.settings()
     with st.sidebar:
+        _heading(config)
         _control("dataset", dataset_names())
-        _control("preset", PRESETS)
-        if config.preset in PRESETS:
-            st.caption(summary(config.preset))
-        _controls("learning_rate", "batch_size", "epochs", "l2")
+        usual = None
+        with suppress(GlassnetError):  # the page says what is wrong with the dataset
+            usual = preset_for(config.preset, config.dataset) if config.preset in PRESETS else None
+        _preset(config, own_layers=usual is None or usual.layers != config.layers)
+        _control("learning_rate")
+        for column, name in zip(st.columns(2), ("batch_size", "epochs"), strict=True):
+            with column:
+                _control(name)
+        with st.container():
+            if fault := address.settings_fault():
+                st.error(plain(fault))
+        _control("l2")
         for title, draw in (
             ("Optimizer", _optimizer),
             ("Augmentation", _augmentation),
@@ -58,8 +68,36 @@ def sidebar() -> None:
             st.caption("These settings repeat another run's starting point or mid-run changes.")
             plainly = config.replace(rate_changes=(), cycles=(), start_from="")
             st.button("Leave those out", on_click=address.set_settings, args=[plainly])
-        if config.preset in PRESETS and config != _from_preset(config.preset, config):
-            st.button("Reset to the preset", type="tertiary", on_click=_reset)
+        if usual and config != usual:
+            reset = "Reset to the preset"
+            st.button(reset, type="tertiary", on_click=address.set_settings, args=[usual])
+
+
+def _heading(config: RunConfig) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", gap="small"):
+        st.subheader("Next run", anchor=False, width="stretch")
+        for word, possible, step in (
+            ("Undo", address.can_undo(), address.undo_settings),
+            ("Redo", address.can_redo(), address.redo_settings),
+        ):
+            if action_button(word, config, type="tertiary", disabled=not possible):
+                step()
+                st.rerun()
+    st.caption("**Train** starts a new run with these settings. Earlier runs keep their own.")
+
+
+def _preset(config: RunConfig, own_layers: bool) -> None:
+    """Each is described on the dataset that choosing it would give."""
+    labels = {name: described(name, _dataset_for(name, config))[0] for name in PRESETS}
+    labels[config.preset], summary = config.preset or "None", ""
+    if config.preset in PRESETS:
+        labels[config.preset], summary = described(config.preset, config.dataset)
+    # The browser knows a choice by its label, so a new label needs a new widget.
+    shared = _binding("preset", config.preset, config.dataset)
+    st.selectbox(
+        options=labels, index=list(labels).index(config.preset), format_func=labels.get, **shared
+    )
+    st.caption("With layers of your own." if own_layers else summary)
 
 
 def _optimizer(config: RunConfig) -> None:
@@ -84,16 +122,23 @@ def _controls(*names: str) -> None:
         _control(name)
 
 
-def _control(name: str, choices: Sequence[str] | None = None) -> None:
-    field, value = FIELDS[name], getattr(address.settings(), name)
-    key = key_showing(f"setting-{name}", value)
-    shared: dict[str, Any] = {
-        "label": field["title"],
-        "help": field["description"],
+def _binding(name: str, value: object, variant: str = "") -> dict[str, Any]:
+    key = key_showing(f"setting-{name}{variant}", value)
+    label, explanation = FIELDS[name]["title"], FIELDS[name]["description"]
+    return {
+        "label": label,
+        "help": explanation,
         "key": key,
         "on_change": _change,
         "args": [name, key],
     }
+
+
+def _control(name: str, choices: Sequence[str] | None = None) -> None:
+    field, value = FIELDS[name], getattr(address.settings(), name)
+    if (refused := address.refusal()) and refused.name == name:
+        value = refused.value
+    shared = _binding(name, value)
     kind = type(value)
     if kind is str:
         options = choices or CHOICES.get(name, field.get("enum", []))
@@ -108,36 +153,30 @@ def _control(name: str, choices: Sequence[str] | None = None) -> None:
             format_func="{:g}".format,
             **shared,
         )
-    else:
-        shared["value"] = value
-        shared |= {"min_value": kind(field["minimum"]), "max_value": kind(field["maximum"])}
-        if name in SLIDER_STEPS:
-            st.slider(step=SLIDER_STEPS[name], format="%g", **shared)
-        else:
-            st.number_input(format="%g" if kind is float else None, **shared)
+    elif name in SLIDER_STEPS:
+        shared |= {"min_value": float(field["minimum"]), "max_value": float(field["maximum"])}
+        st.slider(value=value, step=SLIDER_STEPS[name], format="%g", **shared)
+    else:  # with limits, the browser would keep a bad number to itself, and the old one would train
+        st.number_input(value=value, format="%g" if kind is float else None, **shared)
 
 
 def _change(name: str, key: str) -> None:
     config, value = address.settings(), st.session_state[key]
     try:
         if name == "preset":
-            address.set_settings(_from_preset(value, config))
+            address.set_settings(preset_for(value, _dataset_for(value, config)))
         elif name == "dataset":
             address.set_settings(moved_to(config, value))
         else:
             address.set_settings(config.replace(**{name: value}))
     except GlassnetError as error:
-        st.toast(plain(error))
+        address.refuse(name, value, str(error))
 
 
-def _reset() -> None:
-    address.set_settings(_from_preset(address.settings().preset, address.settings()))
-
-
-def _from_preset(name: str, current: RunConfig) -> RunConfig:
+def _dataset_for(name: str, current: RunConfig) -> str:
     """A preset brings its own dataset, unless the user has chosen one."""
-    chosen = current.preset in PRESETS and current.dataset != preset(current.preset).dataset
-    return preset_for(name, current.dataset) if chosen else preset(name)
+    usual = preset(current.preset) if current.preset in PRESETS else RunConfig()
+    return preset(name).dataset if current.dataset == usual.dataset else current.dataset
 
 
 def _preview(config: RunConfig) -> None:
