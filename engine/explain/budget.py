@@ -21,7 +21,7 @@ PREDICTING, TRAINING, TRACING = 1e11, 3e10, 1e10
 """The `image_cost` that one core gets through in a second: in `Model.logits`, in a Trainer, and
 forward and back through the plain layers."""
 BATCH_SECONDS = 0.25
-BATCH_NUMBERS = 2_000_000
+BATCH_NUMBERS, SAMPLE_PIXELS = 2_000_000, 50_000_000
 
 
 def unheard(done: float) -> None:
@@ -32,7 +32,8 @@ def affordable(
     network: Network, most: int, seconds: float = 1, speed: float = PREDICTING, fewest: int = 8
 ) -> int:
     """How many images, up to `most`, go through the network in about that time."""
-    return min(most, max(fewest, int(seconds * speed / image_cost(network))))
+    in_time = int(seconds * speed / image_cost(network))
+    return min(most, max(fewest, min(in_time, SAMPLE_PIXELS // prod(network.shapes[0]))))
 
 
 def batches(network: Network, rows: Array, speed: float = PREDICTING) -> list[Array]:

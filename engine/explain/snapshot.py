@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -10,11 +10,15 @@ from ..data.dataset import ENOUGH_TO_CHOOSE, Dataset
 from ..errors import GlassnetError
 from ..nn.calibration import fit_temperature
 from ..nn.layer import Array
+from ..nn.loss import score
 from ..runs.run import Run
+from ..training.batches import Feed
+from ..training.config import RunConfig
 from ..training.model import Model
-from .budget import affordable
+from .budget import affordable, batches
 
 CALIBRATION_IMAGES, CALIBRATION_SECONDS = 1000, 0.05
+SCORED_IMAGES, SCORING_SECONDS = 1000, 0.3
 
 
 @dataclass(frozen=True)
@@ -78,3 +82,25 @@ def sample(rows: Array, most: int) -> Array:
 
 def default_part(dataset: Dataset) -> tuple[str, Array]:
     return next(iter(parts(dataset).items()))
+
+
+def training_sample(config: RunConfig, dataset: Dataset, most: int) -> Array:
+    """A fixed, fair sample of the dataset's rows that those settings train on."""
+    return sample(Feed(config.replace(pen_styles=0), dataset).rows, most)
+
+
+class Score(NamedTuple):
+    jce: float
+    accuracy: float
+    chance: float
+    """The accuracy of always giving the commonest label."""
+
+
+def training_score(model: Model, dataset: Dataset) -> Score:
+    """On an affordable sample of the images that the model was trained on."""
+    count = affordable(model.network, SCORED_IMAGES, SCORING_SECONDS, fewest=ENOUGH_TO_CHOOSE)
+    rows = training_sample(model.config, dataset, count)
+    pieces = batches(model.network, rows)
+    scores = [score(model.logits(dataset.images[some]), dataset.labels[some]) for some in pieces]
+    jce, accuracy = np.average(scores, 0, [len(some) for some in pieces]).tolist()
+    return Score(jce, accuracy, float(np.bincount(dataset.labels[rows]).max() / len(rows)))

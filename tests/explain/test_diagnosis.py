@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from benchmarks.diagnosis import Cell, excerpt, stored_runs, verdict
 from engine import RunConfig, create_run, preset, train
 from engine.explain.diagnosis import diagnose
 from engine.runs import control
@@ -21,7 +22,7 @@ FAULTS = [
     ("Steps too large", {"learning_rate": 1, "layers": "dense 64, tanh"}),
     ("Vanishing gradients", SGD | {"layers": "dense 32, sigmoid, " * 5}),
     ("Too few steps", {"train_images": 200}),
-    ("Stalled", {"learning_rate": 1e-6}),
+    ("Steps too small", {"learning_rate": 1e-6}),
 ]
 
 
@@ -39,6 +40,29 @@ def test_a_fault_is_named_and_its_fix_helps(fault, changes):
     fixed = finished(finding.fixed)
     assert fixed.state().val_accuracy > max((run.state().val_accuracy or 0) + 0.15, 0.75)
     assert getattr(diagnose(fixed), "fault", None) != fault
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        Cell("classic-mlp", "adam", "one-cycle", 1, factor=1000),
+        Cell("classic-mlp", "adam", "cosine", 1, factor=1e4, span="from mid-run"),
+        Cell("sigmoid", "adam", "constant", 1, factor=1000),
+        Cell("linear", "momentum", "step", 1, factor=1e-4, l2=0.1),
+    ],
+    ids=lambda cell: f"{cell.network}-{cell.factor:g}",
+)
+def test_cells_of_the_benchmark(cell):
+    excerpt.cache_clear()  # each test has a store of its own
+    stored_runs.cache_clear()
+    assert verdict(cell) == ("broken", "right cause, mended")
+    assert verdict(cell.twin) == ("healthy", "left alone")
+
+
+def test_a_network_too_costly_to_try_out_gets_the_usual_rate(monkeypatch):
+    monkeypatch.setattr("engine.explain.diagnosis.probe.MOST_BYTES", 0)
+    finding = diagnose(finished(SOUND.replace(**SGD | {"learning_rate": 1e-5})))
+    assert (finding.cause, finding.fixed) == ("rate too low", SOUND.replace(**SGD))
 
 
 def test_units_that_are_dead_at_a_usual_rate_get_leaky_relu():

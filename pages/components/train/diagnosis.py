@@ -1,41 +1,37 @@
 """What went wrong in a run, with the fix as a button."""
 
-from functools import lru_cache
-
 import streamlit as st
 
 from engine.errors import GlassnetError
-from engine.explain.diagnosis import Finding, diagnose
+from engine.explain.diagnosis import diagnose
 from engine.runs.run import Run
 
 from .. import address
+from ..clicks import action_button
+from ..progress_bar import progress_bar
 from ..run_picker import begin
 from ..text import plain
 
 
 def diagnosis(run: Run) -> None:
     """For a run that is not training. Draws nothing if it is healthy."""
-    state = run.state()
     try:
-        finding = _finding(run, state.step, state.status)
+        with progress_bar("Checking whether other settings would learn better…") as report:
+            finding = diagnose(run, report)
     except GlassnetError:
         return  # its dataset or its weights have gone, which the rest of the page says
     if finding is None:
         return
     # The page has already said that a run diverged.
-    title = "" if state.status == "diverged" else f"**{finding.fault}.** "
+    title = "" if finding.fault == "Diverged" else f"**{finding.fault}.** "
     advice = "" if finding.fixed else f" {finding.remedy}"
     left, right = st.container(border=True).columns([3, 1], vertical_alignment="center")
     left.markdown(f":orange[:material/stethoscope:] {title}{plain(finding.evidence + advice)}")
     hint = "Starts a new run with this change. The present one is kept."
-    if finding.fixed and right.button(
-        finding.remedy, icon=":material/build:", help=hint, width="stretch"
-    ):
-        address.set_settings(finding.fixed)
+    if finding.fixed and action_button(
+        finding.remedy, run.id, draw=right.button, icon=":material/build:", help=hint,
+        width="stretch",
+    ):  # fmt: skip
         begin(finding.fixed)
+        address.set_settings(finding.fixed)
         st.rerun()
-
-
-@lru_cache(64)
-def _finding(run: Run, step: int, status: str) -> Finding | None:
-    return diagnose(run)

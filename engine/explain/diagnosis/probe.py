@@ -1,0 +1,104 @@
+"""Probes: a few dozen steps of a run's network, trained afresh in memory with other settings.
+
+No table of rates can serve every network: plain gradient descent wants 0.1 for one and 10 for
+the next. So the rate that suits is measured, on training images alone.
+"""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from math import ceil
+
+import numpy as np
+
+from ...data.catalog import load_dataset
+from ...data.dataset import TEST, TRAIN, DatasetInfo
+from ...fast.parallel.plan import training_bytes
+from ...runs.run import Run
+from ...training.config import RunConfig
+from ...training.trainer import DivergedError, Trainer
+from ..budget import TRAINING, OnProgress, affordable
+from ..snapshot import SCORED_IMAGES, training_sample, training_score
+
+RATES = [float(f"{digit}e{power}") for power in range(-6, 3) for digit in (1, 3)]
+USUAL_RATES, USUAL_ADAPTIVE_RATE = {"sgd": 0.1, "momentum": 0.03}, 0.003
+MOST_STEPS, FEWEST_STEPS, BATCH = 64, 20, 32
+SECONDS, MOST_BYTES = 2, 200e6
+TIE, CLIFF = 0.025, 0.15
+"""Accuracies this close count as equal, and a fall this large as a collapse."""
+
+
+def usual_rate(optimizer: str) -> float:
+    return USUAL_RATES.get(optimizer, USUAL_ADAPTIVE_RATE)
+
+
+@dataclass(frozen=True)
+class Probe:
+    """Runs that differ only in rate, L2, length, seed or augmentation share one."""
+
+    config: RunConfig
+    info: DatasetInfo
+    steps: int
+    start: Run | None
+    """The run whose given starting weights it uses, in place of random ones."""
+
+    def best_rate(self, progress: OnProgress) -> float:
+        """Climbs from the usual rate, for as long as a neighbouring one learns more.
+
+        A whole run gains more from large steps than a probe does, so of equals this takes the
+        highest, unless the next rate up collapses.
+        """
+        tried: set[float] = set()
+
+        def accuracy(rung: int) -> float:
+            if not 0 <= rung < len(RATES):
+                return -1
+            tried.add(rate := RATES[rung])
+            progress(len(tried) / (len(tried) + 2))
+            return self.accuracy(rate)
+
+        rung = RATES.index(usual_rate(self.config.optimizer))
+        while (best := max((rung, rung - 1, rung + 1), key=accuracy)) != rung:
+            rung = best
+        top = accuracy(rung)
+        equals = [each for each in (rung + 1, rung, rung - 1) if accuracy(each) > top - TIE]
+        return RATES[next((e for e in equals if accuracy(e + 1) > top - CLIFF), equals[-1])]
+
+    def accuracy(self, rate: float, l2: float = 0) -> float:
+        """On the sample of training images that the run is judged on; 0 if it diverges."""
+        return _accuracy(self, rate, l2)
+
+
+def probe_for(run: Run, steps: int) -> Probe | None:
+    """One of at most that many steps. None if the network is too costly to try out."""
+    config, network = run.config, run.network
+    batch = min(config.batch_size, BATCH)
+    images = affordable(network, MOST_STEPS * batch, SECONDS, TRAINING)
+    if images < FEWEST_STEPS * batch or training_bytes(network, batch, cores=1) > MOST_BYTES:
+        return None
+    shared = {"dataset", "layers", "initialisation", "inputs", "train_images", "label_smoothing"}
+    shared |= {"optimizer", "beta1", "beta2", "weight_decay"}
+    # Warming up lets a network bear higher rates. Every probe ends slowly, for a steady score.
+    schedule = "one-cycle" if config.schedule == "one-cycle" else "step"
+    own = RunConfig(**config.model_dump(include=shared), batch_size=batch, schedule=schedule)
+    start = None if run.start_weights() is None else run
+    return Probe(own, run.record.dataset, min(steps, images // batch), start)
+
+
+@lru_cache(1000)
+def _accuracy(probe: Probe, rate: float, l2: float) -> float:
+    dataset, images = load_dataset(probe.info.name), probe.steps * probe.config.batch_size
+    # The far end of the sample, so that it is scored on images that it has not seen, if any.
+    rows = training_sample(probe.config, dataset, SCORED_IMAGES + images)[-images:]
+    parts = np.full_like(dataset.parts, TEST)
+    parts[rows] = TRAIN
+    info = probe.info.model_copy(update={"sizes": (len(rows), 0, len(parts) - len(rows))})
+    epochs = ceil(probe.steps / ceil(len(rows) / probe.config.batch_size))
+    config = probe.config.replace(learning_rate=rate, l2=l2, epochs=epochs)
+    weights = probe.start.start_weights() if probe.start else None
+    with Trainer(config, replace(dataset, info=info, parts=parts), cores=1, weights=weights) as fit:
+        try:
+            while not fit.finished:
+                fit.train_epoch()
+        except DivergedError:
+            return 0
+        return training_score(fit.model(), dataset).accuracy

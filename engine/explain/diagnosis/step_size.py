@@ -1,0 +1,118 @@
+"""Rules for a learning rate, or an L2 penalty, that does not suit the network."""
+
+from math import log
+
+from ..units import layer_names
+from .evidence import HARMLESS_L2, USUAL_L2, Evidence
+from .finding import Cause, Finding
+
+OFF, FAR_OFF = 2.5, 9
+"""A rate this many times above or below the suited one is suspect."""
+L2_COST, CRUSHING_L2 = 0.05, 0.1
+MOSTLY_DEAD = 0.6
+
+
+def crushing_l2(case: Evidence) -> Finding | None:
+    """L2 that does harm even at the rate that suits."""
+    l2, rate = case.config.l2, max(case.rates)
+    if l2 <= HARMLESS_L2 or not case.failing:
+        return None
+    with_l2, without = (
+        case.probe.accuracy(case.suited_rate, each) if case.probe else 0 for each in (l2, 0)
+    )
+    if without - with_l2 < L2_COST and l2 < CRUSHING_L2:
+        return None
+    evidence = f"L2 of {l2:g} drags the weights towards 0."
+    if case.probe and without - with_l2 >= L2_COST:
+        evidence += (
+            f" In a trial of {case.probe.steps} steps, the same network got {with_l2:.0%} right "
+            f"with it, and {without:.0%} without."
+        )
+    if case.diverged and case.config.optimizer == "sgd" and rate * l2 > 1:
+        evidence += f" L2 alone multiplies every weight by {1 - 2 * rate * l2:.3g} a step."
+    return _retuned(case, "Too much regularisation", "too much L2", evidence)
+
+
+def rate_too_high(case: Evidence) -> Finding | None:
+    if not case.failing or not _too_high(case):
+        return None
+    rate = max(case.rates)
+    if case.diverged:
+        fault, evidence = "Diverged", f"Steps at a learning rate of {rate:g} were too large."
+    elif dead := dead_layer(case):
+        fault, evidence = "Dead units", f"{dead} Steps at a rate of {rate:g} threw them there."
+    else:
+        fault = "Steps too large"
+        evidence = (
+            f"At a learning rate of {rate:g} the weights overshoot: JCE is {case.jce:.3g}, and "
+            f"{case.scores}."
+        )
+    return _retuned(case, fault, "rate too high", evidence + _trial(case))
+
+
+def rate_too_low(case: Evidence) -> Finding | None:
+    if not case.failing or not _too_low(case):
+        return None
+    evidence = f"At a learning rate of {min(case.rates):g} the weights crawl: {case.scores}."
+    return _retuned(case, "Steps too small", "rate too low", evidence + _trial(case))
+
+
+def slow_l2(case: Evidence) -> Finding | None:
+    """L2 whose harm takes longer to show than a probe lasts."""
+    if case.config.l2 < 10 * HARMLESS_L2 or not case.failing:
+        return None
+    evidence = f"L2 of {case.config.l2:g} keeps the weights too small to fit: {case.scores}."
+    return _retuned(case, "Too much regularisation", "too much L2", evidence + _trial(case))
+
+
+def dead_layer(case: Evidence) -> str:
+    """A sentence on the layer with the most dead units, if most of them are."""
+    layer, share = max(case.end.dead.items(), key=lambda item: item[1], default=(0, 0.0))
+    if share < MOSTLY_DEAD:
+        return ""
+    return (
+        f"In layer {layer_names(case.run.network)[layer]}, {share:.0%} of the units put out 0 for "
+        f"every image tried ({case.start.dead[layer]:.0%} did at the start), so they have stopped "
+        "learning."
+    )
+
+
+def _too_high(case: Evidence) -> bool:
+    above, below = max(case.rates) / case.suited_rate, case.suited_rate / min(case.rates)
+    return case.diverged or (above > OFF and above >= below)
+
+
+def _too_low(case: Evidence) -> bool:
+    return case.suited_rate / min(case.rates) > FAR_OFF
+
+
+def _trial(case: Evidence) -> str:
+    if not case.probe:
+        return f" A usual rate for {case.config.optimizer} is {case.suited_rate:g}."
+    return (
+        f" In a trial of just {case.probe.steps} steps at {case.suited_rate:g}, the same network "
+        f"got {case.probe.accuracy(case.suited_rate):.0%} right."
+    )
+
+
+def _retuned(case: Evidence, fault: str, cause: Cause, evidence: str) -> Finding:
+    """Mends the rate and L2 together, since either fault would hide the other's cure."""
+    rate = _sound_rate(case, cause)
+    l2 = case.config.l2 if case.config.l2 <= HARMLESS_L2 else USUAL_L2
+    changes = [f"a learning rate of {rate:g}"] if {rate} != set(case.rates) else []
+    changes += [f"L2 of {l2:g}"] if l2 != case.config.l2 else []
+    remedy = f"Use {' and '.join(changes)}"
+    return case.finding(fault, cause, evidence, remedy, learning_rate=rate, l2=l2)
+
+
+def _sound_rate(case: Evidence, cause: Cause) -> float:
+    """One of the run's own rates that is near the suited one and not to blame, or else that."""
+    suited, own = case.suited_rate, set(case.rates)
+    if cause == "rate too high":
+        own.remove(max(own))
+        suited = min(suited, float(f"{max(case.rates) / 3:.1g}"))
+    elif cause == "rate too low":
+        own.remove(min(own))
+    reach = log(11 if len(set(case.rates)) > 1 else OFF)  # going back needs less proof
+    near = [rate for rate in own if abs(log(rate / suited)) < reach]
+    return min(near, key=lambda rate: abs(log(rate / suited)), default=suited)
