@@ -1,5 +1,6 @@
 """How right a network is on one part of its dataset, and where it is wrong."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
 from math import sqrt
@@ -8,11 +9,11 @@ import numpy as np
 
 from ..nn.layer import Array
 from ..nn.loss import softmax
-from .snapshot import Moment, parts
+from .budget import OnProgress, batches, unheard
+from .snapshot import Snapshot, parts
 
 Z_95 = 1.959964
 BINS, FEWEST_IN_BIN = 10, 10
-CHUNK = 2000
 
 
 def interval(right: int, total: int) -> tuple[float, float]:
@@ -73,45 +74,62 @@ class Evaluation:
     def interval(self) -> tuple[float, float]:
         return interval(int(self.right.sum()), len(self.rows))
 
-    def confusion(self) -> Array:
-        """Counts, with a row for each true class and a column for each answer."""
-        k = len(self.classes)
-        return np.bincount(self.labels * k + self.answers, minlength=k * k).reshape(k, k)
+    def most_confused(self, most: int, including: Collection[int] = ()) -> Array:
+        """All the classes in order, or the `most` that are in the most mistakes."""
+        wrong = ~self.right
+        trouble = self._counts(self.labels[wrong]) + self._counts(self.answers[wrong])
+        trouble[list(including)] = trouble.max() + 1
+        return np.sort(np.argsort(-trouble, kind="stable")[:most])
 
-    def commonest_mistake(self) -> tuple[int, int]:
-        """(true class, answer); with no mistakes, the first image's cell."""
-        counts = self.confusion()
-        np.fill_diagonal(counts, 0)
-        label, answer = divmod(int(counts.argmax()), len(counts))
-        return (label, answer) if counts.any() else (int(self.labels[0]),) * 2
+    def confusion(self, classes: Array) -> Array:
+        """Counts among those classes, with a row for each true one and a column for each answer."""
+        k, places = len(classes), np.full(len(self.classes), -1)
+        places[classes] = np.arange(k)
+        row, column = places[self.labels], places[self.answers]
+        cells = (row * k + column)[(row >= 0) & (column >= 0)]
+        return np.bincount(cells, minlength=k * k).reshape(k, k)
 
     def by_class(self) -> dict[str, Array]:
         """NaN marks a share of nothing, such as the precision of an answer never given."""
-        counts = self.confusion()
-        hits, images, answers = counts.diagonal(), counts.sum(axis=1), counts.sum(axis=0)
+        hits, images, answers = map(
+            self._counts, (self.labels[self.right], self.labels, self.answers)
+        )
         with np.errstate(invalid="ignore"):
             shares = {"Precision": hits / answers, "Recall": hits / images}
             return shares | {"F1": 2 * hits / (images + answers), "Images": images}
 
-    def cell(self, label: int, answer: int) -> Array:
-        """The positions of the images of one class that got one answer, most confident first."""
-        return self._surest((self.labels == label) & (self.answers == answer))
+    def find(self, label: int | None = None, answer: int | None = None) -> Array:
+        """The positions of one cell's images, most confident first.
 
-    def mistakes(self) -> Array:
-        """The positions of the wrong answers, most confident first."""
-        return self._surest(~self.right)
-
-    def _surest(self, chosen: Array) -> Array:
+        With a class left open, they are the mistakes in a whole row, column, or matrix.
+        """
+        chosen = ~self.right if None in (label, answer) else np.ones(len(self.rows), bool)
+        for wanted, found in ((label, self.labels), (answer, self.answers)):
+            if wanted is not None:
+                chosen &= found == wanted
         places = np.flatnonzero(chosen)
         return places[np.argsort(-self.confidence[places], kind="stable")]
 
+    def _counts(self, classes: Array) -> Array:
+        return np.bincount(classes, minlength=len(self.classes))
+
+
+def evaluate(snapshot: Snapshot, part: str, progress: OnProgress = unheard) -> Evaluation:
+    """`part` is one of the dataset's `parts`. Work that is interrupted carries on next time."""
+    model, dataset = snapshot.model(), snapshot.run.dataset()
+    rows, scored = parts(dataset)[part], _scored(snapshot, part, model.temperature)
+    pieces = batches(model.network, rows)
+    for index, some in enumerate(pieces):
+        if index not in scored:
+            progress(index / len(pieces))
+            Z = model.logits(dataset.images[some])
+            sure = (softmax(Z / T).max(axis=1) for T in (model.temperature, 1))
+            scored[index] = (Z.argmax(axis=1), *sure)
+    columns = zip(*(scored[index] for index in range(len(pieces))), strict=True)
+    return Evaluation(model.classes, rows, dataset.labels[rows], *map(np.concatenate, columns))
+
 
 @lru_cache(8)
-def evaluate(moment: Moment, part: str) -> Evaluation:
-    """`part` is one of the dataset's `parts`."""
-    model, dataset = moment.model(), moment.run.dataset()
-    rows = parts(dataset)[part]
-    chunks = np.array_split(rows, -(-len(rows) // CHUNK))
-    Z = np.concatenate([model.logits(dataset.images[some]) for some in chunks]).astype(np.float64)
-    calibrated, raw = (softmax(Z / T).max(axis=1) for T in (model.temperature, 1))
-    return Evaluation(model.classes, rows, dataset.labels[rows], Z.argmax(axis=1), calibrated, raw)
+def _scored(snapshot: Snapshot, part: str, temperature: float) -> dict[int, tuple[Array, ...]]:
+    """By batch: answers, confidence and raw confidence. `evaluate` fills it."""
+    return {}

@@ -1,23 +1,26 @@
 """Accuracy on pictures that are shifted, turned or made noisy by a known amount."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from functools import lru_cache
-from math import ceil
+from math import ceil, prod
 
 import numpy as np
 
-from ..nn.convolution import Conv
 from ..nn.layer import Array, Shape
 from ..runs.run import Run
 from ..runs.store import list_runs
 from ..training.config import RunConfig
 from ..training.presets import preset
-from .snapshot import Moment, parts, sample
+from ..training.recipes import paced
+from .budget import affordable, batches
+from .snapshot import Snapshot, parts, sample
 
-SAMPLE = 1000
+MOST_IMAGES, FEWEST_IMAGES, MOST_PIXELS, POINT_SECONDS = 1000, 50, 4_000_000, 0.1
 LEVELS = 7
-COUNTERPART_STEPS = 1000
+COUNTERPART_STEPS, COUNTERPART_WEIGHTS = 1000, 4_000_000
+FAIR_SHARE = 0.8
+"""A fair rival has come at least this share of the way from guessing to the run's accuracy."""
 
 
 def shifted(images: Array, pixels: float) -> Array:
@@ -58,24 +61,43 @@ def amounts(distortion: str, shape: Shape) -> Array:
     return step * np.arange(LEVELS)
 
 
-@lru_cache(60)
-def accuracies(moment: Moment, part: str, distortion: str) -> Array:
-    """One for each of the `amounts`. Every run on a dataset gets the very same pictures."""
-    model, dataset = moment.model(), moment.run.dataset()
-    rows = sample(parts(dataset)[part], SAMPLE)
-    images, labels, distort = dataset.images[rows], dataset.labels[rows], DISTORTIONS[distortion]
-    versions = (distort(images, amount) for amount in amounts(distortion, model.info.shape))
-    return np.array([(model.logits(x).argmax(axis=1) == labels).mean() for x in versions])
+def sample_size(runs: Iterable[Run]) -> int:
+    """How many images the costliest of the runs can afford at each point."""
+    return min(
+        affordable(
+            run.network,
+            int(np.clip(MOST_PIXELS // prod(run.record.dataset.shape), FEWEST_IMAGES, MOST_IMAGES)),
+            POINT_SECONDS,
+            fewest=FEWEST_IMAGES,
+        )
+        for run in runs
+    )
+
+
+@lru_cache(500)
+def accuracy(snapshot: Snapshot, part: str, images: int, distortion: str, amount: float) -> float:
+    """Every run on a dataset gets the very same pictures."""
+    model, dataset = snapshot.run.model(snapshot.step), snapshot.run.dataset()
+    rows = sample(parts(dataset)[part], images)
+    distorted = DISTORTIONS[distortion](dataset.images[rows], amount)
+    answers = [model.logits(some).argmax(axis=1) for some in batches(model.network, distorted)]
+    return float((np.concatenate(answers) == dataset.labels[rows]).mean())
 
 
 def convolutional(run: Run) -> bool:
-    return any(isinstance(layer, Conv) for layer in run.network.layers)
+    """Whether it has kernels, which are the only arrays with four axes."""
+    return any(len(each.shape) == 4 for own in run.network.parameters for each in own.values())
 
 
 def fair_match(run: Run, other: Run) -> bool:
-    """Whether just one has convolutions, and neither had more practice with distorted pictures."""
+    """Whether just one has convolutions, both had the same practice, and the other has learnt."""
     alike = run.config.augmentation == other.config.augmentation
-    return alike and convolutional(run) != convolutional(other)
+    if not alike or convolutional(run) == convolutional(other):
+        return False
+    ours, theirs, chance = run.state(), other.state(), 1 / len(run.record.dataset.classes)
+    if theirs.active or ours.val_accuracy is None or theirs.val_accuracy is None:
+        return theirs.status != "diverged"
+    return theirs.val_accuracy - chance >= FAIR_SHARE * (ours.val_accuracy - chance)
 
 
 def rivals(run: Run) -> list[Run]:
@@ -89,6 +111,18 @@ def rivals(run: Run) -> list[Run]:
 def counterpart(run: Run) -> RunConfig:
     """A quick network of the other kind. It gets the same augmentation, to keep the test fair."""
     info = run.record.dataset
-    config = preset("mlp" if convolutional(run) else "quick-cnn", dataset=info.name)
+    if convolutional(run):
+        units = int(np.clip(COUNTERPART_WEIGHTS // prod(info.shape), 16, 256))
+        config = preset("mlp", layers=f"dense {units}, relu, dense 128, relu")
+    else:
+        config = preset("quick-cnn", layers=_convolutions(min(info.shape[:2])))
+    config = paced(config.replace(dataset=info.name, **asdict(run.config.augmentation)), info)
     epochs = ceil(COUNTERPART_STEPS / ceil(info.sizes[0] / config.batch_size))
-    return config.replace(epochs=min(epochs, 100), **asdict(run.config.augmentation))
+    return config.replace(epochs=min(epochs, 100))
+
+
+def _convolutions(side: int) -> str:
+    """Padded, so that they fit a picture of any size, and pooled until it is under 8 across."""
+    blocks = max(1, side.bit_length() - 3)
+    block = "conv {} padding=same, relu, maxpool 2, "
+    return "".join(block.format(min(16 << i, 32)) for i in range(blocks)) + "dense 128, relu"

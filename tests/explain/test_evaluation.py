@@ -6,9 +6,13 @@ from scipy.stats import binomtest
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
 from engine.explain import robustness
+from engine.explain.budget import TRACING, affordable, batches
 from engine.explain.evaluation import Evaluation, evaluate, interval, reliability
-from engine.explain.snapshot import Moment
+from engine.explain.snapshot import Snapshot
+from engine.nn.loss import score
+from engine.training.config import RunConfig
 
+SHIFT = "Shift, pixels"
 pairs = st.lists(st.tuples(st.integers(0, 4), st.integers(0, 4)), min_size=1, max_size=30)
 
 
@@ -28,7 +32,7 @@ def test_the_interval_is_wilsons(right, wrong):
 @given(pairs)
 def test_scores_agree_with_scikit_learn(answered):
     result, both = evaluation(answered), np.array(answered).T
-    assert (result.confusion() == confusion_matrix(*both, labels=range(5))).all()
+    assert (result.confusion(np.arange(5)) == confusion_matrix(*both, labels=range(5))).all()
     expected = precision_recall_fscore_support(*both, labels=range(5), zero_division=np.nan)
     np.testing.assert_allclose(list(result.by_class().values()), expected)
 
@@ -38,11 +42,11 @@ def test_cells_and_mistakes_list_their_images_surest_first(answered):
     result = evaluation(answered)
     surest = sorted(range(len(answered)), key=lambda i: -result.confidence[i])
     wrong = [i for i in surest if len(set(answered[i])) == 2]
-    assert result.mistakes().tolist() == wrong
-    cell = result.commonest_mistake()
-    assert result.cell(*cell).tolist() == [i for i in surest if answered[i] == cell]
-    if wrong:
-        assert answered.count(cell) == max(answered.count(answered[i]) for i in wrong)
+    label, answer = cell = answered[0]
+    assert result.find().tolist() == wrong
+    assert result.find(*cell).tolist() == [i for i in surest if answered[i] == cell]
+    assert result.find(label=label).tolist() == [i for i in wrong if answered[i][0] == label]
+    assert result.find(answer=answer).tolist() == [i for i in wrong if answered[i][1] == answer]
 
 
 def test_reliability_bins():
@@ -56,7 +60,7 @@ def test_reliability_bins():
 
 def test_evaluation_agrees_with_the_runs_own_scores(trained, mnist):
     run = trained("linear", epochs=1)
-    validation, test = (evaluate(Moment.of(run), part) for part in ("validation", "test"))
+    validation, test = (evaluate(Snapshot.of(run), part) for part in ("validation", "test"))
     assert validation.accuracy == pytest.approx(run.state().val_accuracy, abs=2e-4)
     assert test.accuracy == pytest.approx(run.state().test_accuracy, abs=2e-4)
     expected = run.model().probabilities(mnist.images[test.rows[:50]]).max(axis=1)
@@ -83,12 +87,50 @@ def test_convolution_stands_a_shift_better_than_a_dense_network(trained):
     small = {"epochs": 1, "train_images": 8000}
     dense, conv, linear = (trained(name, **small) for name in ("mlp", "quick-cnn", "linear"))
     flat, shared = (
-        robustness.accuracies(Moment.of(run), "validation", "Shift, pixels")
+        [robustness.accuracy(Snapshot.of(run), "validation", 1000, SHIFT, by) for by in (0, 3)]
         for run in (dense, conv)
     )
     assert flat[0] == pytest.approx(dense.state().val_accuracy, abs=0.03)
-    assert flat[3] + 0.1 < shared[3] < shared[0]
+    assert flat[1] + 0.1 < shared[1] < shared[0]
     trained("linear", dataset="fashion-mnist-sample", epochs=1)
     assert robustness.rivals(dense) == [conv, linear]
     assert "conv" in robustness.counterpart(dense).layers
     assert "conv" not in robustness.counterpart(conv).layers
+    untrained = trained("quick-cnn", learning_rate=1e-9, epochs=1, train_images=128)
+    assert robustness.fair_match(dense, conv) and not robustness.fair_match(dense, untrained)
+    assert robustness.rivals(dense)[0] == conv
+
+
+@pytest.mark.parametrize("side", [2, 3, 8, 9, 28, 256])
+def test_the_convolutional_rival_fits_pictures_of_any_size(side):
+    assert RunConfig(layers=robustness._convolutions(side)).network((side, side, 3), 2).size < 1e6
+
+
+def test_every_snapshot_is_calibrated(trained, mnist):
+    run = trained("mlp", epochs=1, train_images=8000, label_smoothing=0.5)
+    images, labels = mnist.images[mnist.test[:1000]], mnist.labels[mnist.test[:1000]]
+    for step in run.snapshots()[-3:]:
+        shares = Snapshot.of(run, step).model().probabilities(images)
+        assert shares.max(axis=1).mean() == pytest.approx(score(shares, labels)[1], abs=0.04)
+
+
+def test_scoring_that_is_left_carries_on_where_it_was(trained):
+    snapshot, heard = Snapshot.of(trained("linear", epochs=1)), []
+
+    def leave(done):
+        if done:
+            raise InterruptedError
+
+    with pytest.raises(InterruptedError):
+        evaluate(snapshot, "test", leave)
+    assert len(evaluate(snapshot, "test", heard.append).answers) == 10_000
+    assert 0 < heard[0] < heard[-1] < 1
+
+
+def test_samples_and_batches_shrink_as_images_and_classes_grow():
+    config, rows = RunConfig(layers="conv 16, relu, maxpool 2, dense 8"), np.arange(5000)
+    small, large = config.network((28, 28, 1), 10), config.network((256, 256, 3), 10)
+    assert affordable(small, 1000) == 1000 and affordable(large, 1000) < 300
+    assert max(map(len, batches(large, rows, TRACING))) == 1
+    pieces = batches(config.network((8, 8, 1), 10_000), rows)
+    assert max(map(len, pieces)) <= 200 and (np.concatenate(pieces) == rows).all()

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.explain.evaluation import Reliability, interval
+from engine.explain.evaluation import Evaluation, Reliability, interval
 from engine.explain.published import Published
 from engine.nn.layer import Array
 
@@ -19,19 +19,21 @@ INK = "#1b2430"
 SHARES = {"range": [-0.02, 1.03], "tickformat": ".0%", "hoverformat": ".1%"}
 
 
-def most_confused(counts: Array) -> list[int]:
-    """All the classes, or as many as fit, of those in the most mistakes."""
-    trouble = counts.sum(axis=0) + counts.sum(axis=1) - 2 * counts.diagonal()
-    return sorted(np.argsort(-trouble, kind="stable")[:MOST_CLASSES].tolist())
+def short(name: str, length: int = 24) -> str:
+    """Cut in the middle, since long names often differ only at one end."""
+    return name if len(name) <= length else f"{name[: length // 2]}…{name[1 - length // 2 :]}"
 
 
-def confusion_matrix(counts: Array, classes: Sequence[str], chosen: tuple[int, int]) -> Figure:
+def confusion_matrix(
+    result: Evaluation, label: int | None = None, answer: int | None = None
+) -> Figure:
     """Right answers in blue and mistakes in orange, each on its own scale, or mistakes would be
-    too faint to see. A cell's customdata is (true class, answer)."""
-    shown = most_confused(counts)
-    counts, right = counts[np.ix_(shown, shown)], np.eye(len(shown), dtype=bool)
+    too faint to see. A cell's customdata is (true class, answer). The choice is boxed."""
+    chosen = [each for each in (label, answer) if each is not None]
+    shown = result.most_confused(MOST_CLASSES, chosen).tolist()
+    counts, right = result.confusion(np.array(shown)), np.eye(len(shown), dtype=bool)
     largest = np.where(right, counts[right].max(), counts[~right].max()).clip(1)
-    names = [chart_text(classes[i][:24]) for i in shown]
+    names = [chart_text(short(result.classes[i])) for i in shown]
     heatmap = {
         "type": "heatmap",
         "z": (np.where(right, -0.35, 0.55) * np.sqrt(counts / largest)).round(3).tolist(),
@@ -44,10 +46,10 @@ def confusion_matrix(counts: Array, classes: Sequence[str], chosen: tuple[int, i
         "text": np.where(counts > 0, counts.astype(str), "").tolist(),
         "texttemplate": "%{text}",
         "textfont": {"color": INK},
-        "customdata": [[[label, answer] for answer in shown] for label in shown],
+        "customdata": [[[row, column] for column in shown] for row in shown],
         "hovertext": [
-            [f"{label} read as {answer}: {n:,}" for answer, n in zip(names, row, strict=True)]
-            for label, row in zip(names, counts, strict=True)
+            [f"{true} read as {read}: {n:,}" for read, n in zip(names, row, strict=True)]
+            for true, row in zip(names, counts, strict=True)
         ],
         "hoverinfo": "text",
     }
@@ -56,11 +58,15 @@ def confusion_matrix(counts: Array, classes: Sequence[str], chosen: tuple[int, i
     layout: Figure = {
         "xaxis": axis | {"title": {"text": "The network's answer"}},
         "yaxis": axis | {"title": {"text": "True class"}, "autorange": "reversed"},
-        "margin": {"t": 20},
+        "margin": {"t": 10},
+        "shapes": [],
     }
-    if set(chosen) <= set(shown):
-        y, x = map(shown.index, chosen)
-        box = {"x0": x - 0.5, "x1": x + 0.5, "y0": y - 0.5, "y1": y + 0.5}
+    if chosen:
+        (y0, y1), (x0, x1) = (
+            (0, len(shown) - 1) if each is None else (shown.index(each),) * 2
+            for each in (label, answer)
+        )
+        box = {"x0": x0 - 0.5, "x1": x1 + 0.5, "y0": y0 - 0.5, "y1": y1 + 0.5}
         layout["shapes"] = [{"type": "rect", "line": {"color": INK, "width": 3}, **box}]
     return {"data": [heatmap], "layout": layout}
 
@@ -123,14 +129,14 @@ def _whiskers(values: Array, bounds: Array) -> Figure:
     return {"array": above, "arrayminus": below, "color": BLUE, "thickness": 1}
 
 
-def robustness_plot(title: str, amounts: Array, runs: Mapping[str, Array]) -> Figure:
+def robustness_plot(title: str, amounts: Array, runs: Mapping[str, Sequence[float]]) -> Figure:
     traces = [
         {
             "type": "scatter",
             "mode": "lines+markers",
             "name": chart_text(name),
             "x": amounts.tolist(),
-            "y": numbers(accuracies),
+            "y": numbers(np.array(accuracies)),
             "marker": {"symbol": symbol, "size": 8},
         }
         for (name, accuracies), symbol in zip(runs.items(), ("circle", "diamond"), strict=False)
