@@ -2,6 +2,7 @@
 
 import signal
 import sys
+import textwrap
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,7 +16,7 @@ from ..pictures import Preparation
 from .output import AsJson, print_json, print_table
 from .training import progress_bar
 
-MOST_SHOWN = 10
+MOST_SHOWN, MOST_CLASSES = 10, 200
 LabelColumn = Annotated[
     str | None, typer.Option(help="A table's label column: a name, a number from 1, first or last.")
 ]
@@ -26,7 +27,7 @@ group = typer.Typer(help="Import, list and delete datasets.", rich_markup_mode=N
 @group.command("import")
 def import_data(
     paths: Annotated[
-        list[Path], typer.Argument(metavar="PATH...", help="A folder, zip, CSV, IDX or .npz.")
+        list[Path], typer.Argument(metavar="PATH...", help="A folder, archive, table or arrays.")
     ],
     name: Annotated[str, typer.Option(help="A name that is not in use.")],
     size: Annotated[int | None, typer.Option(help="The side of the pictures, in pixels.")] = None,
@@ -37,6 +38,13 @@ def import_data(
         Preparation | None, typer.Option(help="Chosen from the pictures by default.")
     ] = None,
     label_column: LabelColumn = None,
+    labels: Annotated[
+        str | None,
+        typer.Option(
+            help="Where pictures' labels are: folder:N, name, name:N or a table's column."
+        ),
+    ] = None,
+    only: Annotated[str | None, typer.Option(help="Which of several datasets, or all.")] = None,
     encoding: Encoding = "utf-8",
     as_json: AsJson = False,
 ) -> None:
@@ -45,20 +53,35 @@ def import_data(
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it clears up
     user_datasets.free_name(name)
-    options = Options(size, colour, prepare, label_column, encoding)
+    options = Options(size, colour, prepare, label_column, encoding, labels, only)
     with progress_bar() as show:
         draft = draft_dataset(paths, options, lambda done: show("Reading", done))
-    info = draft.save(name).info
-    remarks = [*draft.notes[:MOST_SHOWN]]
-    remarks += [f"Skipped {where}: {why}" for where, why in draft.skipped[:MOST_SHOWN]]
-    if len(draft.skipped) > MOST_SHOWN:
+    dataset = draft.save(name)
+    info, reasons = dataset.info, list(draft.skipped_by_reason().items())
+    remarks = draft.notes[:MOST_SHOWN]
+    for why, places in reasons[:MOST_SHOWN]:
+        more = f" and {len(places) - 3:,} more" * (len(places) > 3)
+        remarks.append(f"Skipped {', '.join(places[:3])}{more}: {why}")
+    if len(reasons) > MOST_SHOWN:
         remarks.append(f"{len(draft.skipped):,} were skipped in all; --json lists them.")
     if not info.can_choose:
         remarks.append("With so few validation images, runs keep their last epoch, uncalibrated.")
     for remark in remarks:
-        print("".join(filter(str.isprintable, remark)), file=sys.stderr)
+        print(_printable(remark), file=sys.stderr)
+    counts = dict(zip(info.classes, dataset.counts.sum(axis=1).tolist(), strict=True))
     skipped = [{"where": where, "why": why} for where, why in draft.skipped]
-    _print([_fields(info) | {"skipped": skipped, "notes": draft.notes}], as_json)
+    about = {"counts": counts, "labels_from": info.labels_from, "notes": draft.notes}
+    _print([_fields(info) | about | {"skipped": skipped}], as_json)
+    if not as_json:
+        print(_printable(f"The labels come from {info.labels_from}:"))
+        shown = [f"{label} ×{count:,}" for label, count in counts.items()][:MOST_CLASSES]
+        rest = f"and {len(counts) - MOST_CLASSES:,} more; --json lists them"
+        listed = ", ".join(shown + [rest] * (len(counts) > MOST_CLASSES))
+        print(textwrap.fill(listed, 100, initial_indent="  ", subsequent_indent="  "))
+
+
+def _printable(text: str) -> str:
+    return "".join(filter(str.isprintable, text))
 
 
 @group.command("list")

@@ -13,7 +13,7 @@ from pydantic import Field, PositiveFloat, PositiveInt
 
 from ..errors import GlassnetError
 from ..nn.layer import Array
-from ..pictures import Preparation
+from ..pictures import Framing, Preparation
 from ..system.files import Versioned, atomic_folder, read_json, write_json
 
 TRAIN, VALIDATION, TEST = 0, 1, 2
@@ -43,6 +43,8 @@ class DatasetInfo(Versioned, frozen=True):
     """Of which picture is in which part; `digest` covers the pixels, labels and class names."""
     labels_from: str = ""
     """Of an imported dataset: "the folders' names", say."""
+    framing: Framing | None = None
+    """How its handwriting is sized and drawn, if not as MNIST's is."""
     blank_class: int | None = None
     """The class of empty images, if it has one: a blank picture then has an answer."""
 

@@ -30,7 +30,15 @@ def matching_preparation(images: Array) -> Preparation:
 
 def look_written(pictures: Sequence[Image.Image]) -> bool:
     """Whether most are thin marks on plain paper, dark on light or light on dark."""
-    return 2 * sum(map(_looks_written, pictures)) > len(pictures)
+    marked = [picture for picture in pictures if np.ptp(np.asarray(picture.convert("L"))) > 20]
+    return 2 * sum(map(_looks_written, marked)) > len(marked)
+
+
+def blank_class(images: Array, labels: Array) -> int | None:
+    """The class whose images are mostly of one flat tone, such as a sudoku's empty cells."""
+    rows = images.reshape(len(images), -1)
+    shares = np.bincount(labels, rows.min(axis=1) == rows.max(axis=1)) / np.bincount(labels)
+    return int(shares.argmax()) if shares.max() > 0.5 else None
 
 
 def needs_preparing(images: Array, how: Preparation) -> bool:

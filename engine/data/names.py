@@ -2,11 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from ..errors import GlassnetError
 
 LONGEST_NAME = 100
+FULL_WIDTH = str.maketrans("０１２３４５６７８９．－", "0123456789.-")
+MISSING = re.compile(r"|NaN|nan|NAN|<NA>|#?[nN]/[aA]|#[A-Z/0]+[!?]")
+"""Nothing, or what NumPy, pandas and spreadsheets write in its place."""
 
 
 def tidy(text: str) -> str:
@@ -24,12 +27,28 @@ def checked(text: str, what: str) -> str:
 
 
 def label_name(text: str) -> str:
-    """A label as a class name. 7, 7.0 and 7.000e+00 are one class."""
+    """A label as a class name. 7, ７, 7.0 and 7.000e+00 are one class; 7,000 is another."""
     name = tidy(text)
-    if re.fullmatch(r"-?\d{1,9}([.,]\d+([eE][-+]?\d\d?)?|[eE][-+]\d\d?)", name):
-        number = float(name.replace(",", "."))
+    narrow = name.translate(FULL_WIDTH)
+    if re.fullmatch(r"-?\d{1,9}(?!,\d{3}$)([.,]\d+([eE][-+]?\d\d?)?|[eE][-+]\d\d?)", narrow):
+        number = float(narrow.replace(",", "."))
         return str(int(number)) if number.is_integer() else name
-    return name
+    return narrow if narrow.isdecimal() else name
+
+
+def label_names(labels: Sequence[str]) -> list[str]:
+    """As `label_name`, but beside a plain 1, the point in 1.000 may mark thousands."""
+    plain = any(label.strip().isdecimal() for label in labels)
+    return [
+        tidy(label) if plain and re.fullmatch(r"[1-9]\d{0,2}\.000", label) else label_name(label)
+        for label in labels
+    ]
+
+
+def is_missing(label: str, among_numbers: bool) -> bool:
+    """Whether a cell says that there is no label. Among words, "NA" may be a syllable."""
+    text = label.strip()
+    return bool(MISSING.fullmatch(text)) or (among_numbers and text.lower() in ("na", "null"))
 
 
 def natural(name: str) -> tuple[list[str | int], str]:

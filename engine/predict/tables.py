@@ -1,6 +1,7 @@
 """What a model makes of a table of pixels, such as Kaggle's test file: an answer for each row."""
 
 import io
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,8 +9,8 @@ from typing import Any
 
 from ..data.forms import conform
 from ..data.importers import tables
-from ..data.importers.collector import Haul, Options
-from ..data.importers.sources import Upload, single, suffix
+from ..data.importers.collector import Collector, Options
+from ..data.importers.entries import TABLE_SUFFIXES, Upload, single, suffix
 from ..errors import GlassnetError
 from ..nn.layer import Array
 from ..system.spreadsheet import write_csv
@@ -48,16 +49,20 @@ class TableAnswers:
         return text.getvalue().encode("utf-8-sig")
 
 
-def is_table(name: str) -> bool:
-    return suffix(name) in tables.SUFFIXES
+def is_table(source: Path | str | Upload) -> bool:
+    """A file or an upload is judged by its content; a bare name, by its suffix."""
+    if isinstance(source, str) or (isinstance(source, Path) and not source.is_file()):
+        return suffix(str(source)) in TABLE_SUFFIXES
+    entry = single(source)
+    return tables.claims(entry) and not re.match(rb"P[1-6]\s", entry.head())  # PGM may be text
 
 
 def answer_table(model: Model, source: Path | str | Upload, **options: Any) -> TableAnswers:
     """Any labels in the table are ignored. `options` may be `encoding` and `label_column`."""
     entry = single(Path(source) if isinstance(source, str) else source)
-    haul = Haul(Options(**options))
-    tables.read_table(entry, haul, model.info.shape)
-    if not haul.codes:
+    collector = Collector(Options(**options))
+    tables.read_unlabelled(entry, collector, model.info.shape)
+    if not collector.codes:
         raise GlassnetError(f"{entry.name} has no rows of pixels.")
-    images = conform(haul.images, model.info.preparation, model.info.shape)
+    images = conform(collector.images, model.info.preparation, model.info.shape)
     return TableAnswers(model, images, model.probabilities(images))

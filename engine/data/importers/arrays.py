@@ -10,9 +10,13 @@ import numpy as np
 
 from ...errors import GlassnetError
 from ...nn.layer import Array
+from ..names import is_missing
 from . import limits
-from .collector import Batch, Haul, square_shape
-from .sources import Entry, named_part, words
+from .choices import ChoiceError, dataset_of, one_dataset, preview
+from .collector import Batch, Collector, square_shape
+from .entries import Entry
+from .labels.sheets import choose_column, label_columns
+from .parts import named_part, words
 
 Header = tuple[tuple[int, ...], np.dtype, bool]
 """The shape, the type, and whether the first axis varies fastest."""
@@ -67,7 +71,7 @@ class Stored:
             if values.dtype.kind in "SU" or ((values != 0).sum(axis=1) != 1).any():
                 raise GlassnetError(f"{self.entry.name} should have one label for each picture.")
             values = (values != 0).argmax(axis=1)
-        if values.dtype.kind == "f" and not np.isfinite(values).all():
+        if values.dtype.kind == "f" and np.isinf(values).any():
             raise GlassnetError(f"{self.entry.name} has a label that is not a number.")
         distinct, codes = np.unique(values.ravel(), return_inverse=True)
         try:
@@ -82,53 +86,91 @@ class Stored:
 
 
 def peek(entry: Entry, read_header: Callable[[IO[bytes], str], Header]) -> Stored:
+    entry.check_kind()
     with entry.open() as file:
         shape, kind, by_columns = read_header(file, entry.name)
         return Stored(entry, file.tell(), shape or (1,), kind, by_columns)
 
 
-def read_pairs(arrays: list[Stored], haul: Haul, class_names: Sequence[str] = ()) -> None:
-    """Pairs by name (x_test with y_test), or else by length."""
+def read_pairs(arrays: list[Stored], collector: Collector, class_names: Sequence[str] = ()) -> None:
+    """Pairs each array of pictures with its labels."""
     sides: tuple[dict[frozenset[str], Stored], ...] = ({}, {})
     for array in arrays:
-        key = frozenset(words(array.entry.name)) - ROLE_WORDS
-        if (other := sides[array.is_labels].setdefault(key, array)) is not array:
-            haul.skipped.append((array.entry.name, f"Taken for a copy of {other.entry.name}."))
-    pictures, labels = sides
-    pairs = [(pictures.pop(key), labels.pop(key)) for key in list(pictures) if key in labels]
-    for key, array in list(pictures.items()):
-        fitting = [k for k, other in labels.items() if other.shape[0] == array.shape[0]]
-        part = named_part(array.entry.name)
-        fitting = [k for k in fitting if named_part(labels[k].entry.name) in (part, None)]
-        if len(fitting) == 1:
-            pairs.append((pictures.pop(key), labels.pop(fitting[0])))
-    if not pairs:
+        if (other := sides[array.is_labels].setdefault(_key(array), array)) is not array:
+            collector.skipped.append((array.entry.name, f"Taken for a copy of {other.entry.name}."))
+    pictures, labels = (list(side.values()) for side in sides)
+    kept = one_dataset((array.entry.name for array in pictures), collector.options.only)
+    named = {str(number): name for number, name in enumerate(class_names)}
+    spare = [array for array in labels if _key(array) not in sides[0]]
+    for array in sorted(pictures, key=lambda array: named_part(array.entry.name) or 0):
+        name, own = array.entry.name, sides[1].get(_key(array))
+        if name not in kept:
+            others = filter(None, (array, own))
+            collector.skipped += [(a.entry.name, "It is of another dataset.") for a in others]
+        elif found := _labels(array, own, spare, collector):
+            source, texts = found
+            if len(texts) != array.shape[0]:
+                raise GlassnetError(
+                    f"{name} has {array.shape[0]:,} pictures, "
+                    f"but {source} has {len(texts):,} labels."
+                )
+            collector.labels_from.append(source)
+            texts = [named[text] for text in texts] if named.keys() >= set(texts) else texts
+            collector.add_numbers(name, "picture", _batches(array, texts, collector))
+        else:
+            collector.skipped.append((name, "No labels go with it."))
+    if not collector.labels_from:
         raise GlassnetError(
             "Pictures and their labels are both needed, such as x_train and y_train, or an IDX "
             f"file of each. Found: {', '.join(a.entry.name for a in arrays[:6]) or 'no arrays'}."
         )
-    haul.skipped += [(a.entry.name, "No labels go with it.") for a in pictures.values()]
-    haul.skipped += [(a.entry.name, "No pictures go with it.") for a in labels.values()]
-    pairs.sort(key=lambda pair: named_part(pair[0].entry.name) or 0)
-    named = {str(number): name for number, name in enumerate(class_names)}
-    for array, its_labels in pairs:
-        if array.shape[0] != its_labels.shape[0]:
-            raise GlassnetError(
-                f"{array.entry.name} has {array.shape[0]:,} pictures, "
-                f"but {its_labels.entry.name} has {its_labels.shape[0]:,} labels."
-            )
-        texts = its_labels.texts(haul.options.encoding)
-        texts = [named[text] for text in texts] if named.keys() >= set(texts) else texts
-        haul.add_numbers(array.entry.name, "picture", _batches(array, texts, haul))
+    unused = (a.entry.name for a in spare if a.entry.name not in collector.labels_from)
+    collector.skipped += [(name, "It was not taken for any pictures' labels.") for name in unused]
 
 
-def _batches(array: Stored, labels: list[str], haul: Haul) -> Iterator[Batch]:
-    done = 0
+def _key(array: Stored) -> frozenset[str]:
+    return frozenset(words(array.entry.name)) - ROLE_WORDS
+
+
+def _labels(
+    array: Stored, own: Stored | None, spare: list[Stored], collector: Collector
+) -> tuple[str, list[str]] | None:
+    """Their source and the labels: named alike (x_test, y_test), or else as many as pictures."""
+    encoding, asked = collector.options.encoding, collector.options.label_column
+    part = named_part(array.entry.name)
+    fitting = {
+        dataset_of(other.entry.base) or other.entry.base: other
+        for other in spare
+        if other.shape[0] == array.shape[0] and named_part(other.entry.name) in (part, None)
+    }
+    if not own and len(fitting) > 1 and asked not in fitting:
+        choices = {key: preview(other.texts(encoding)) for key, other in fitting.items()}
+        raise ChoiceError(f"Which labels go with {array.entry.name}?", "label_column", choices)
+    if own := fitting.get(asked or "") or own or next(iter(fitting.values()), None):
+        return own.entry.name, own.texts(encoding)
+    for sheet in collector.sheets:
+        name, (titles, columns) = sheet.entry.name, sheet.headed()
+        fits = len(columns[0]) == array.shape[0] and named_part(name) in (part, None)
+        if fits and (column := choose_column(name, label_columns(titles, columns), asked)):
+            collector.used.add(name)
+            return f"{column.source} of {name}", [label or "" for label in column.labels]
+    return None
+
+
+def _batches(array: Stored, labels: list[str], collector: Collector) -> Iterator[Batch]:
+    done, missing = 0, {label for label in set(labels) if is_missing(label, False)}
     for piece in array.pieces():
         places = range(done + 1, done + len(piece) + 1)
-        yield Batch(_channels_last(piece, array), labels[done : done + len(piece)], places)
-        done += len(piece)
-        haul.progress(done / len(labels))
+        kept = [place for place in places if labels[place - 1] not in missing]
+        collector.skipped += [
+            (f"{array.entry.name}, picture {place:,}", "It has no label.")
+            for place in sorted(set(places) - set(kept))
+        ]
+        if kept:
+            piece = piece if len(kept) == len(piece) else piece[np.array(kept) - done - 1]
+            yield Batch(_channels_last(piece, array), [labels[n - 1] for n in kept], kept)
+        done = places[-1]
+        collector.progress(done / len(labels))
 
 
 def _channels_last(piece: Array, array: Stored) -> Array:

@@ -1,11 +1,11 @@
-"""What the user asked for, and what has been read so far. Every format fills one Haul."""
+"""What the user asked for, and what has been read so far. Every format fills one Collector."""
 
 import io
 from array import array
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from math import isqrt
-from typing import NamedTuple, get_args
+from typing import TYPE_CHECKING, NamedTuple, get_args
 
 import numpy as np
 
@@ -14,7 +14,10 @@ from ...nn.layer import Array
 from ...pictures import Preparation
 from ..dataset import TRAIN
 from . import limits
-from .sources import named_part
+from .parts import named_part
+
+if TYPE_CHECKING:
+    from .labels.sheets import Sheet
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,10 @@ class Options:
     preparation: Preparation | None = None
     label_column: str | None = None
     encoding: str = "utf-8"
+    labels: str | None = None
+    """Where picture files' labels are: folder:1, name, or a table's column, say."""
+    only: str | None = None
+    """Which of several datasets."""
 
     def __post_init__(self) -> None:
         low, high = limits.SMALLEST_SIDE, limits.LONGEST_SIDE
@@ -55,10 +62,12 @@ class Batch(NamedTuple):
     labels: Sequence[str]
     places: Sequence[int]
     """Each picture's line in a table, or number in an array."""
+    parts: Sequence[int | None] = ()
+    """Given if a column says which part each picture is of."""
 
 
 @dataclass
-class Haul:
+class Collector:
     options: Options
     progress: Callable[[float], object] = lambda done: None
     shape: tuple[int, ...] = ()
@@ -68,6 +77,15 @@ class Haul:
     notes: list[str] = field(default_factory=list)
     names: dict[str, int] = field(default_factory=dict)
     """Each label as it was written, and the number that stands for it in `codes`."""
+    verbatim: bool = False
+    """Set if labels are names of files or folders, where 1.0 is not another way to write 1."""
+    class_names: dict[str, str] = field(default_factory=dict)
+    """What a mapping calls each label."""
+    labels_from: list[str] = field(default_factory=list)
+    sheets: "list[Sheet]" = field(default_factory=list)
+    """The small tables that lie beside the images."""
+    used: set[str] = field(default_factory=set)
+    """The names of those that gave labels, parts or class names."""
     codes: "array[int]" = field(default_factory=lambda: array("i"))
     parts: bytearray = field(default_factory=bytearray)
     pixels: bytearray = field(default_factory=bytearray)
@@ -77,26 +95,35 @@ class Haul:
     def images(self) -> Array:
         return np.frombuffer(self.pixels, np.uint8).reshape(-1, *self.shape)
 
-    def add(self, images: Array, labels: Sequence[str], part: int | None) -> None:
+    def add(self, images: Array, labels: Sequence[str], parts: Sequence[int | None]) -> None:
         self.shape = images.shape[1:]
         self.pixels += images.tobytes()
         self.codes.extend(self.names.setdefault(label, len(self.names)) for label in labels)
-        self.parts += bytes([part or TRAIN]) * len(images)
+        self.parts += bytes(part or TRAIN for part in parts)
         limits.check(len(self.pixels), limits.MOST_VALUES, "pixel values")
         limits.check(len(self.codes), limits.MOST_IMAGES, "pictures")
         limits.check(len(self.names), limits.MOST_CLASSES, "classes")
 
     def add_numbers(self, name: str, unit: str, batches: Iterable[Batch]) -> None:
-        """One file's pictures, whose pixels may run to 1, 16 or 255. `unit` names its places."""
+        """One file's pictures, whose pixels may run to 1, 16 or 255, or from -1 to 1.
+
+        `unit` names its places.
+        """
         start, arrange, brightest = len(self.pixels), None, 0.0
         bright = fractional = 0  # the first place with a value above 1, and with only 0 to 1
-        for values, labels, places in batches:
+        signed = False
+        for values, labels, places, parts in batches:
+            if not arrange and (values < 0).mean() > 0.1 and abs(values).max() <= 1.001:
+                signed = True
+                self.notes.append(f"The pixels of {name} run from -1 to 1, and were scaled to 255.")
+            values = (values + 1) / 2 if signed else values
             flat = values.reshape(len(values), -1)
             lows, highs = flat.min(axis=1), flat.max(axis=1)
-            for row in np.flatnonzero(~((lows >= 0) & (highs <= 255)))[:1]:
+            for row in np.flatnonzero(~((lows >= 0) & (highs <= (1.001 if signed else 255))))[:1]:
+                bad = (highs if lows[row] >= 0 else lows)[row]
                 raise GlassnetError(
-                    f"{name}, {unit} {places[row]:,}: {(highs if lows[row] >= 0 else lows)[row]:g} "
-                    "is not a pixel value. Pixels must run from 0 to 255, or from 0 to 1."
+                    f"{name}, {unit} {places[row]:,}: {2 * bad - 1 if signed else bad:g} "
+                    "is not a pixel value. Pixels must run from 0 to 255, 0 to 1, or -1 to 1."
                 )
             above, brightest = highs > 1.001, max(brightest, float(highs.max()))
             if not bright and above.any():
@@ -115,7 +142,7 @@ class Haul:
                 values = np.rint(values.astype(np.float32) * (1 if bright else 255))
             values = values.astype(np.uint8, copy=False)
             arrange = arrange or self._arrangement(name, values)
-            self.add(arrange(values), labels, named_part(name))
+            self.add(arrange(values), labels, parts or [named_part(name)] * len(values))
         if brightest == 16:
             self._recolour(start, np.rint(np.arange(256).clip(0, 16) * 255 / 16))
             self.notes.append(f"The pixels of {name} run from 0 to 16, and were scaled to 255.")

@@ -7,18 +7,17 @@ from math import prod
 
 from ...errors import GlassnetError
 from ..names import label_name, tidy
+from .choices import ChoiceError, preview
 from .collector import square_shape
+from .features import refuse_features
 from .lines import INDEX_NAMES, LABEL_NAMES, NUMBER, NotPixelsError, Table, count_numbers
+from .parts import is_part
 
 HOW = "Choose the label column (--label-column): its name, its number from 1, first or last."
 FEW_ROWS = 10
 """In so short a table, labels that never repeat are no surprise."""
 SIGNS = 4
 """How many `_signs_of_labels` there are."""
-
-
-class WhichLabelError(GlassnetError):
-    """The user must say which column is the label."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +27,8 @@ class Columns:
     label: int | None
     shape: tuple[int, ...] | None
     """None for a square picture."""
+    part: int | None = None
+    """The column that says which part a row is of."""
 
 
 def find_columns(table: Table, asked: str | None, known: tuple[int, ...] | None) -> Columns:
@@ -37,26 +38,35 @@ def find_columns(table: Table, asked: str | None, known: tuple[int, ...] | None)
         [cell for cell in column if cell.strip()] for column in zip(*table.sample, strict=True)
     ]
     used = [c for c, column in enumerate(cells) if column or (names and names[c])]
+    numeric = [c for c in used if 2 * count_numbers(cells[c]) > len(cells[c])]
+    if not known or not 0 <= len(numeric) - prod(known) <= 2:
+        refuse_features(table, numeric)
     label = _asked_for(table, asked, names, used) if asked else _named_label(table, names)
-    used = [c for c in used if c != label]
+    worded = sorted(set(used) - {label, *numeric})
+    part = next((c for c in worded if cells[c] and _names_parts(table, c)), None)
+    used = [c for c in used if c not in (label, part)]
     pixels, shape = _numbered(names, used)
     if not shape and not _fits(len(pixels), known):
         indexes = [c for c in used[:3] if names and names[c] in INDEX_NAMES]
-        numeric = [c for c in used if 2 * count_numbers(cells[c]) > len(cells[c])]
-        pixels = [c for c in numeric if c not in indexes]
+        pixels = [c for c in numeric if c not in indexes and c != label]
         if asked and len(pixels) > 2 and label in range(pixels[1], pixels[-1]):
-            raise WhichLabelError(f"{table.entry.name}: column {asked} is among the pixels. {HOW}")
+            raise GlassnetError(f"{table.entry.name}: column {asked} is among the pixels. {HOW}")
         texts = [c for c in used if c not in numeric and cells[c] and not _is_index(table, c)]
         pixels, label = _trim(table, pixels, label, label is not None or bool(texts), known)
     if label is None:
         label = _spare_label(table, [c for c in sorted(set(used) - set(pixels)) if cells[c]], names)
     expected = known if known and prod(known) == len(pixels) else None
-    return Columns(pixels, label, shape or (None if square_shape(len(pixels)) else expected))
+    return Columns(pixels, label, shape or (None if square_shape(len(pixels)) else expected), part)
 
 
 def title(table: Table, column: int) -> str:
     name = table.header[column][:40] if table.header else ""
     return f'column "{name}"' if name else f"column {column + 1}"
+
+
+def _names_parts(table: Table, column: int) -> bool:
+    """A table sorted by class may begin with trains, so the whole column has to agree."""
+    return is_part(table.sample[0][column]) and all(map(is_part, _tally(table, column)))
 
 
 def _fits(count: int, known: tuple[int, ...] | None) -> bool:
@@ -70,7 +80,7 @@ def _asked_for(table: Table, asked: str, names: list[str], used: list[int]) -> i
     numbered = {str(column + 1): column for column in used}
     ends = {"first": used[0], "0": used[0], "last": used[-1], "-1": used[-1]}
     if wanted not in numbered | ends:
-        raise WhichLabelError(f'{table.entry.name} has no column "{asked}". {HOW}')
+        raise GlassnetError(f'{table.entry.name} has no column "{asked}". {HOW}')
     return (numbered | ends)[wanted]
 
 
@@ -169,9 +179,13 @@ def _label_end(table: Table, first: int, last: int) -> int:
     raise _which(table, [first, last])
 
 
-def _which(table: Table, columns: list[int]) -> WhichLabelError:
-    choices = " or ".join(title(table, column) for column in columns[:5])
-    return WhichLabelError(f"{table.entry.name}: the label could be {choices}. {HOW}")
+def _which(table: Table, columns: list[int]) -> ChoiceError:
+    titles = " or ".join(title(table, column) for column in columns[:5])
+    choices = {
+        (table.header and table.header[c]) or str(c + 1): preview(_tally(table, c).elements())
+        for c in columns[:5]
+    }
+    return ChoiceError(f"{table.entry.name}: the label could be {titles}.", "label_column", choices)
 
 
 def _signs_of_labels(tally: Counter[str]) -> set[str]:

@@ -6,8 +6,9 @@ from typing import IO
 
 from ..idx import is_idx, read_header
 from .arrays import Header, peek, read_pairs
-from .collector import Haul
-from .sources import Entry, Upload, words
+from .collector import Collector
+from .entries import Entry, Upload
+from .parts import words
 
 
 def claims(entry: Entry) -> bool:
@@ -15,20 +16,20 @@ def claims(entry: Entry) -> bool:
         return entry.suffix not in (".txt", ".md", ".py", ".csv", ".png")
     if entry.suffix not in ("", ".bin", ".dat"):
         return False
-    with entry.open() as file:
-        return is_idx(file.read(4))
+    return is_idx(entry.head()[:4])
 
 
-def read(entries: list[Entry], haul: Haul) -> None:
-    read_pairs([peek(entry, _header) for entry in entries], haul)
+def read(entries: list[Entry], collector: Collector) -> None:
+    read_pairs([peek(entry, _header) for entry in entries], collector)
 
 
 def partners(item: Path | Upload) -> list[Path]:
-    """The labels that lie beside a file of IDX pictures, under the matching name."""
+    """The labels and the mapping that lie beside a file of IDX pictures, under matching names."""
     if not isinstance(item, Path) or not re.search("images.idx3", item.name):
         return []
     labels = item.with_name(re.sub("images(.)idx3", r"labels\1idx1", item.name))
-    return [labels] if labels.is_file() else []
+    mapping = item.with_name(re.sub("(train|test).images.idx3.*", "mapping.txt", item.name))
+    return [path for path in (labels, mapping) if path != item and path.is_file()]
 
 
 def _header(file: IO[bytes], name: str) -> Header:

@@ -11,12 +11,14 @@ from itertools import islice
 from ...errors import GlassnetError
 from ..names import tidy
 from . import limits
-from .sources import Entry
+from .entries import Entry
 
 SEPARATORS = ",;\t| "
 BLOCK, SAMPLE_LINES = 2_000_000, 60
 LABEL_NAMES = ("label", "labels", "class", "target", "y", "digit", "category", "character")
 INDEX_NAMES = ("", "id", "index", "idx", "row", "imageid", "image_id", "unnamed: 0")
+PACKED = re.compile(r'"?\[?(?<![\d.])([\d.]++(?: ++[\d.]++){15,}+) *\]?"?')
+"""A whole picture in one cell, with spaces between its pixels."""
 NUMBER = re.compile(r"\s*[-+]?(\d+([.,]\d+)?|\.\d+|\d+\.)([eE][-+]?\d+)?\s*")
 
 
@@ -37,19 +39,25 @@ class Table:
     """The number of the first line of pixels."""
     titles: list[int]
     """The lines above that, apart from the header."""
+    packed: bool = False
+    """Whether the pixels share one cell. They are spread out as the lines are read."""
 
     def blocks(self) -> Iterator[tuple[int, list[str], float]]:
         """From the first row on: a line's number, lines from there, and the share read."""
-        for first, lines, done in _blocks(self.entry, self.encoding):
+        for first, lines, done in text_blocks(self.entry, self.encoding):
             lines = lines[max(self.start - first, 0) :]
+            lines = _spread(lines, self.separator) if self.packed else lines
             yield max(first, self.start), _spaced(lines, self.separator), done
 
 
 def open_table(entry: Entry, encoding: str) -> Table:
-    with closing(_blocks(entry, encoding)) as blocks:
+    entry.check_kind()
+    with closing(text_blocks(entry, encoding)) as blocks:
         lines = next(blocks, (1, [], 0))[1]
     filled = (n for n, line in enumerate(lines, 1) if line.strip(SEPARATORS))
     lines = lines[: max(islice(filled, SAMPLE_LINES), default=0)]
+    spread = _unpacked(lines)
+    lines = spread or lines
     tried = {mark: _sample(lines, mark) for mark in SEPARATORS if any(mark in s for s in lines)}
     separator = max(tried, key=lambda mark: sum(row[2] for row in tried[mark]), default=",")
     rows = tried.get(separator, [])
@@ -74,7 +82,16 @@ def open_table(entry: Entry, encoding: str) -> Table:
             f"{entry.name}, line {start}: there are {width} cells, and {len(header)} in the header."
         )
     padded = [(cells + [""] * width)[:width] for cells in (header, *(row[1] for row in body))]
-    return Table(entry, encoding, separator, header and padded[0], padded[1:], start, list(above))
+    return Table(
+        entry,
+        encoding,
+        separator,
+        header and padded[0],
+        padded[1:],
+        start,
+        list(above),
+        bool(spread),
+    )
 
 
 def records(lines: list[str], separator: str, first: int = 1) -> Iterator[tuple[int, list[str]]]:
@@ -99,6 +116,24 @@ def _sample(lines: list[str], separator: str) -> list[tuple[int, list[str], int]
     return [(line, cells, count_numbers(cells)) for line, cells in rows]
 
 
+def _unpacked(lines: list[str]) -> list[str]:
+    """The lines with a column for each pixel, if under a header one cell holds them all."""
+    rows = [line for line in lines if line.strip()]
+    top = next((n for n, line in enumerate(rows) if PACKED.search(line)), 0)
+    mark = max(SEPARATORS[:-1], key=rows[top - 1].count) if top else ""
+    if not top or not (found := PACKED.search(rows[top])) or mark not in rows[top]:
+        return []
+    names, place = rows[top - 1].split(mark), rows[top][: found.start()].count(mark)
+    if len(names) != rows[top].count(mark) + 1:
+        return []
+    names[place : place + 1] = [f"pixel{n}" for n in range(len(found[1].split()))]
+    return _spread([mark.join(names) if line == rows[top - 1] else line for line in lines], mark)
+
+
+def _spread(lines: list[str], separator: str) -> list[str]:
+    return [PACKED.sub(lambda found: separator.join(found[1].split()), line) for line in lines]
+
+
 def _spaced(lines: list[str], separator: str) -> list[str]:
     return [" ".join(line.split()) for line in lines] if separator == " " else lines
 
@@ -115,7 +150,7 @@ def _numbers_its_columns(cells: list[str]) -> bool:
     )
 
 
-def _blocks(entry: Entry, encoding: str) -> Generator[tuple[int, list[str], float]]:
+def text_blocks(entry: Entry, encoding: str) -> Generator[tuple[int, list[str], float]]:
     first, size = 1, 0
     with entry.open() as file:
         text = io.TextIOWrapper(file, encoding)

@@ -8,9 +8,10 @@ from typing import IO
 from numpy.lib import format as npy
 
 from ...errors import GlassnetError
+from .archives import unpack
 from .arrays import Header, peek, read_pairs
-from .collector import Haul
-from .sources import Entry, unzip
+from .collector import Collector
+from .entries import Entry
 
 CLASS_NAMES = ("classes.npy", "class_names.npy", "label_names.npy", "target_names.npy")
 
@@ -19,16 +20,16 @@ def claims(entry: Entry) -> bool:
     return entry.suffix in (".npz", ".npy")
 
 
-def read(entries: list[Entry], haul: Haul) -> None:
+def read(entries: list[Entry], collector: Collector) -> None:
     with ExitStack() as stack:
         files = [entry for entry in entries if entry.suffix == ".npy"]
         for entry in entries:
             if entry.suffix == ".npz":
-                files += unzip(entry, "utf-8", stack, f"{entry.name}/")
+                files += unpack(entry, "utf-8", stack, f"{entry.name}/")
         arrays = [peek(file, _header) for file in files]
         lists = [a for a in arrays if a.entry.name.rpartition("/")[2].lower() in CLASS_NAMES]
-        names = lists[0].texts(haul.options.encoding) if lists else []
-        read_pairs([array for array in arrays if array not in lists], haul, names)
+        names = lists[0].texts(collector.options.encoding) if lists else []
+        read_pairs([array for array in arrays if array not in lists], collector, names)
 
 
 def _header(file: IO[bytes], name: str) -> Header:

@@ -1,20 +1,25 @@
-"""CSV and TSV: a picture a row."""
+"""Tables of text, whatever their suffix: a picture a row."""
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
+from hashlib import file_digest
 from itertools import groupby
 
 import numpy as np
 
 from ...errors import GlassnetError
 from ...nn.layer import Array
-from .collector import Batch, Haul
+from ..names import is_missing
+from .choices import one_dataset
+from .collector import Batch, Collector
 from .columns import Columns, find_columns, title
-from .lines import NUMBER, NotPixelsError, Table, open_table, records
-from .sources import Entry, named_part
+from .entries import Entry
+from .features import FEWEST_PIXELS
+from .lines import NUMBER, NotPixelsError, Table, count_numbers, open_table, records
+from .parts import named_part
 
-SUFFIXES = (".csv", ".tsv", ".tab", ".txt")
 NO_PIXELS = "Not a row of pixels."
 
 
@@ -23,50 +28,92 @@ class NoLabelsError(NotPixelsError):
 
 
 def claims(entry: Entry) -> bool:
-    return entry.suffix in SUFFIXES
+    return entry.suffix not in (".json", ".jsonl", ".ndjson") and entry.is_text()
 
 
-def read(entries: list[Entry], haul: Haul) -> None:
-    refusals: dict[NotPixelsError, int] = {}
+def has_pixels(entry: Entry, collector: Collector) -> bool:
+    """A first look, which tells it from a table of labels."""
+    try:
+        first = open_table(entry, collector.options.encoding).sample[0]
+    except GlassnetError:
+        return False
+    flags = sum(cell.strip() == "1" for cell in first) == 1 and not NUMBER.fullmatch(first[0])
+    return count_numbers(first) >= FEWEST_PIXELS and not flags  # one-hot labels are wide too
+
+
+def read(entries: list[Entry], collector: Collector) -> None:
+    found: dict[str, tuple[Table, Columns]] = {}
+    refusals: dict[GlassnetError, int] = {}
     for entry in sorted(entries, key=lambda entry: named_part(entry.name) or 0):
         try:
-            read_table(entry, haul)
+            if twin := next((n for n, (t, _) in found.items() if _same(t.entry, entry)), None):
+                raise NotPixelsError(f"It is a copy of {twin}.")
+            found[entry.name] = _open_labelled(entry, collector)
         except NotPixelsError as error:
             refusals[error] = entry.size
-            haul.skipped.append((entry.name, str(error)))
-    if len(refusals) == len(entries):
+            collector.skipped.append((entry.name, str(error)))
+    if not found:
         raise max(refusals, key=refusals.__getitem__)
+    kept = one_dataset(found, collector.options.only)
+    for name, (table, columns) in found.items():
+        if name in kept and columns.label is not None:
+            collector.labels_from.append(f"{title(table, columns.label)} of {name}")
+            _read(table, columns, collector)
+        else:
+            collector.skipped.append((name, "It is of another dataset."))
 
 
-def read_table(entry: Entry, haul: Haul, for_shape: tuple[int, ...] | None = None) -> None:
-    """Given the shape that a model takes, this reads for prediction, and wants no labels."""
-    table = open_table(entry, haul.options.encoding)
-    columns = find_columns(table, haul.options.label_column, for_shape)
-    if for_shape:
-        columns = Columns(columns.pixels, None, columns.shape)
-    elif columns.label is None:
+def read_unlabelled(entry: Entry, collector: Collector, shape: tuple[int, ...]) -> None:
+    """For a model that takes this shape. Any labels are ignored."""
+    table = open_table(entry, collector.options.encoding)
+    columns = find_columns(table, collector.options.label_column, shape)
+    _read(table, Columns(columns.pixels, None, columns.shape), collector)
+
+
+def _open_labelled(entry: Entry, collector: Collector) -> tuple[Table, Columns]:
+    table = open_table(entry, collector.options.encoding)
+    columns = find_columns(table, collector.options.label_column, None)
+    if columns.label is None:
         raise NoLabelsError(
             f"{entry.name} has no labels, so it cannot be trained on. A trained run can answer it, "
             "on the Predict page or with `glassnet predict`. If it has some, use --label-column."
         )
-    else:
-        haul.notes.append(f"The labels of {entry.name} are in {title(table, columns.label)}.")
-    haul.skipped += [(f"{entry.name}, line {line}", NO_PIXELS) for line in table.titles]
-    haul.add_numbers(entry.name, "line", _batches(table, columns, haul))
+    return table, columns
 
 
-def _batches(table: Table, columns: Columns, haul: Haul) -> Iterator[Batch]:
+def _same(first: Entry, second: Entry) -> bool:
+    if first.size != second.size:
+        return False
+    with first.opener() as one, second.opener() as other:
+        return file_digest(one, "sha256").digest() == file_digest(other, "sha256").digest()  # type: ignore[arg-type]
+
+
+def _read(table: Table, columns: Columns, collector: Collector) -> None:
+    name = table.entry.name
+    collector.skipped += [(f"{name}, line {line}", NO_PIXELS) for line in table.titles]
+    collector.add_numbers(name, "line", _batches(table, columns, collector))
+
+
+def _batches(table: Table, columns: Columns, collector: Collector) -> Iterator[Batch]:
     for first, lines, done in table.blocks():
         try:
             batch = _regular(table, columns, first, lines)
-            values, labels, places = batch or _cell_by_cell(table, columns, first, lines, haul)
+            batch = batch or _cell_by_cell(table, columns, first, lines, collector)
         except csv.Error:
             raise GlassnetError(
                 f"{table.entry.name} has a quotation mark that is never closed, or a huge cell."
             ) from None
-        if len(values):
-            yield Batch(values.reshape(-1, *columns.shape or values.shape[1:]), labels, places)
-        haul.progress(done)
+        if len(values := batch.values):
+            yield batch._replace(values=values.reshape(-1, *columns.shape or values.shape[1:]))
+        collector.progress(done)
+
+
+def _missing(table: Table, columns: Columns) -> Callable[[str], bool]:
+    """The test for a row that should have a label and has none."""
+    if columns.label is None:
+        return lambda label: False
+    labels = [row[columns.label] for row in table.sample]
+    return partial(is_missing, among_numbers=2 * count_numbers(labels) > len(labels))
 
 
 def _regular(table: Table, columns: Columns, first: int, lines: list[str]) -> Batch | None:
@@ -85,35 +132,41 @@ def _regular(table: Table, columns: Columns, first: int, lines: list[str]) -> Ba
             for (name, _, _), (pixel, _) in zip(fields, runs, strict=True):
                 sides[pixel].append(rows[name])
             values, labels = np.hstack(sides[True]), [""] * len(rows)
+            parts: list[int | None] = []
             if columns.label is not None:
-                labels = np.hstack(sides[False])[:, is_pixel[: columns.label].count(False)].tolist()
-            if len(rows) != len(lines) or (
-                columns.label is not None and not all(map(str.strip, labels))
-            ):
+                others = np.hstack(sides[False])
+                labels = others[:, is_pixel[: columns.label].count(False)].tolist()
+                if columns.part is not None:
+                    parts = list(map(named_part, others[:, is_pixel[: columns.part].count(False)]))
+            if len(rows) != len(lines) or any(map(_missing(table, columns), set(labels))):
                 return None
             if ordered != columns.pixels:
                 values = values[:, np.searchsorted(ordered, columns.pixels)]
-            return Batch(values, labels, places)
+            return Batch(values, labels, places, parts)
     return None
 
 
 def _cell_by_cell(
-    table: Table, columns: Columns, first: int, lines: list[str], haul: Haul
+    table: Table, columns: Columns, first: int, lines: list[str], collector: Collector
 ) -> Batch:
     """Slower, but it takes decimal commas, skips remarks, and can say where a fault is."""
-    rows, labels, places = [], [], []
-    width, needed = len(table.sample[0]), max(*columns.pixels, columns.label or 0) + 1
+    rows, labels, places, parts = [], [], [], []
+    missing = _missing(table, columns)
+    width, needed = (
+        len(table.sample[0]),
+        max(*columns.pixels, columns.label or 0, columns.part or 0) + 1,
+    )
     for line, cells in records(lines, table.separator, first):
         where = f"{table.entry.name}, line {line:,}"
         remark = not any(map(NUMBER.fullmatch, cells)) and "\n" not in "".join(cells)
         if remark or [cell.strip() for cell in cells] == table.header:
-            haul.skipped.append((where, NO_PIXELS))
+            collector.skipped.append((where, NO_PIXELS))
             continue
         if len(cells) < needed or any(map(str.strip, cells[width:])):
             raise GlassnetError(f"{where}: there are {len(cells):,} cells instead of {width:,}.")
         label = "" if columns.label is None else cells[columns.label]
-        if columns.label is not None and not label.strip():
-            haul.skipped.append((where, "It has no label."))
+        if missing(label):
+            collector.skipped.append((where, "It has no label."))
             continue
         row = np.empty(len(columns.pixels))
         try:
@@ -126,4 +179,5 @@ def _cell_by_cell(
         rows.append(row)
         labels.append(label)
         places.append(line)
-    return Batch(np.array(rows), labels, places)
+        parts += [] if columns.part is None else [named_part(cells[columns.part])]
+    return Batch(np.array(rows), labels, places, parts)

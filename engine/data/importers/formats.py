@@ -1,0 +1,81 @@
+"""Which of the files hold the images, which lie beside them, and why the rest are left out."""
+
+from ...errors import GlassnetError
+from . import idx, npz, parquet, pictures, tables
+from .collector import Collector
+from .entries import Entry
+from .labels import UnlabelledError, label_pictures
+from .labels.class_names import HINT, find_names
+from .labels.sheets import open_sheet
+
+FORMATS = (idx, npz, parquet, tables)
+"""Of those present, the first is read, unless there are labelled pictures."""
+MOST_OPENED = 2_000
+"""Of the other files. A dataset may have a file of notes for every picture."""
+
+
+def read_entries(entries: list[Entry], collector: Collector, origin: str) -> None:
+    own = list(filter(pictures.claims, entries))
+    others = [entry for entry in entries if not pictures.claims(entry)]
+    others.sort(key=lambda entry: (not HINT.search(entry.base), entry.name.count("/")))
+    reasons = _open_sheets(others[:MOST_OPENED], collector)
+    kind, files = next(
+        ((kind, files) for kind in FORMATS if (files := [e for e in others if kind.claims(e)])),
+        (None, []),
+    )
+    files.sort(key=lambda entry: entry.name)
+    if kind is tables and own and not any(tables.has_pixels(e, collector) for e in files[:20]):
+        kind = None
+    labelled = []
+    try:
+        labelled = own and label_pictures(own, collector.sheets, collector, by_name=not kind)
+    except UnlabelledError as error:
+        if not kind:
+            unused = [*reasons.values(), *(_unused(sheet.entry) for sheet in collector.sheets)]
+            raise UnlabelledError(" ".join([str(error), *unused[:2]])) from None
+    if labelled:
+        pictures.read_pictures(labelled, collector)
+    elif kind:
+        own = files
+        kind.read(files, collector)
+    elif reasons:
+        raise GlassnetError(next(iter(reasons.values())))
+    else:
+        raise GlassnetError(
+            f"{origin} holds nothing to import. Give pictures in a folder, zip or tar, a CSV of "
+            "pixels, IDX files, an .npz or Parquet."
+        )
+    spare = [sheet for sheet in collector.sheets if sheet.entry.name not in collector.used]
+    if found := find_names(spare, list(collector.names), " ".join(collector.labels_from)):
+        collector.class_names = found[1]
+        collector.labels_from.append(f"named by {found[0].entry.name}")
+        collector.used.add(found[0].entry.name)
+    for sheet in spare:
+        if sheet.entry.name not in collector.used and HINT.search(sheet.entry.base):
+            reasons[sheet.entry.name] = _unused(sheet.entry)
+    taken = {entry.name for entry in own} | collector.used
+    collector.skipped = [pair for pair in collector.skipped if pair[0] not in collector.used]
+    usual = "Not a picture." if labelled else f"Not of the same kind as {own[0].name}."
+    collector.skipped[:0] = [
+        (entry.name, reasons.get(entry.name, usual)) for entry in entries if entry.name not in taken
+    ]
+
+
+def _open_sheets(entries: list[Entry], collector: Collector) -> dict[str, str]:
+    """Gives why each file that cannot be read cannot. A table of labels must be readable."""
+    reasons = {}
+    for entry in entries:
+        try:
+            entry.check_kind()
+            if entry.is_text() and not tables.has_pixels(entry, collector):
+                sheet = open_sheet(entry, collector.options.encoding)
+                collector.sheets += [sheet] if sheet else []
+        except GlassnetError as error:
+            if HINT.search(entry.base) and entry.suffix in (".csv", ".tsv", ".jsonl"):
+                raise
+            reasons[entry.name] = str(error)
+    return reasons
+
+
+def _unused(entry: Entry) -> str:
+    return f"{entry.name} has no labels or class names that fit these pictures."

@@ -1,0 +1,147 @@
+"""Labels from a level of folders. Parts and wrapping folders are taken out first."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from ..parts import HOLDER_WORDS, is_part, named_part, words
+from .reading import Reading, distinct
+
+Steps = tuple[str, ...]
+GROUP_WORDS = {
+    *("writer", "user", "author", "student", "participant", "session", "day", "camera"),
+    *("set", "batch", "fold", "part", "shard", "chunk", "page", "folder", "images"),
+}
+"""With a number, they name a group of pictures that is no class: writer12."""
+CLASS_WORDS = {"class", "label", "digit", "category", "c"}
+MASK_WORDS = {"mask", "masks", "trimaps", "segmentations", "segmentation", "annotations"}
+
+
+class Place(NamedTuple):
+    steps: Steps
+    """The folders that may be classes, from the outside in."""
+    part: int | None
+    above: int
+    """How many of `steps` lie above the part's folder."""
+
+
+def places(folders: Iterable[str]) -> dict[str, Place]:
+    paths = {folder: tuple(filter(None, folder.split("/"))) for folder in set(folders)}
+    children: dict[Steps, set[str]] = defaultdict(set)
+    for path in paths.values():
+        for depth, name in enumerate(path):
+            children[path[:depth]].add(name)
+    splits = {parent for parent in children if _holds_parts(parent, children)}
+    forks = (names for at, names in children.items() if len(names) > 1 and at not in splits)
+    among_others = set().union(*forks)
+    found = {}
+    for folder, path in paths.items():
+        steps: list[str] = []
+        part, above = None, 0
+        for depth, name in enumerate(path):
+            alone = len(children[path[:depth]]) == 1
+            if path[:depth] in splits and not (alone and name in among_others):
+                if (named := named_part(name)) is not None:
+                    part, above = named, len(steps)
+            elif name.lower() not in HOLDER_WORDS and not (
+                alone and (name not in among_others or steps[-1:] == [name])
+            ):
+                steps.append(name)
+        found[folder] = Place(tuple(steps), part, above)
+    return found
+
+
+def masks(folders: Iterable[str]) -> set[str]:
+    """Folders of outlines, beside a folder of the images that they outline."""
+    steps = {folder: set(folder.lower().split("/")) for folder in set(folders)}
+    found = {folder for folder, own in steps.items() if own & MASK_WORDS}
+    holders = {"images", "image", "img", "imgs", "jpegimages"}
+    shared = set.intersection(*steps.values())
+    beside = any(own & holders - shared for folder, own in steps.items() if folder not in found)
+    return {folder for folder in found if not steps[folder] & holders} if beside else set()
+
+
+def readings(paths: list[Steps]) -> tuple[list[Reading], list[Reading]]:
+    """Every way to read the folders, and the plausible ones among them."""
+    depth = max(map(len, paths))
+    levels = {f"folder:{n + 1}": n for n in range(depth)} | ({"folder:last": -1} if depth else {})
+    every, repeated = [], []
+    for key, level in levels.items():
+        ordinal = "innermost" if level < 0 else f"level {level + 1}"
+        source = "the folders' names" if depth == 1 else f"the names of the {ordinal} folders"
+        labels = [path[level] if path[max(level, 0) :] else None for path in paths]
+        if len((reading := Reading(key, source, labels)).classes) > 1:
+            every.append(reading)
+            if _repeats_under_parents(set(paths), level):
+                repeated.append(reading)
+    if depth > 1:
+        joined = ["/".join(path) or None for path in paths]
+        every.append(Reading("folder:all", "the names of all the folders, joined", joined))
+    most = max((reading.covered for reading in every), default=0)
+    whole = [reading for reading in every if reading.covered >= 0.9 * most]
+    if not repeated and _mostly_one_level(paths):
+        return every, every[:1]
+    whole = [r for r in whole if not is_grouping(r)] or whole
+    single = [reading for reading in whole if reading.key != "folder:all"]
+    evident = [r for r in single if r in repeated and not _may_be_numbering(r, single)]
+    evident.sort(key=lambda reading: -reading.covered)
+    if len(distinct(evident)) == 1 or len(distinct(single)) == 1:
+        return every, (evident or single)[:1]
+    kept = [r for n, r in enumerate(whole) if all(r.labels != o.labels for o in whole[:n])]
+    return every, kept
+
+
+def is_grouping(reading: Reading) -> bool:
+    """Whether the names are like batch1, batch2."""
+    return _numbered_word(reading) in GROUP_WORDS
+
+
+def _holds_parts(parent: Steps, children: Mapping[Steps, set[str]]) -> bool:
+    """A class may be called "train" too, but then its neighbours are classes."""
+    names = children[parent]
+    named = {name for name in names if named_part(name) is not None}
+    if named == names or len({named_part(name) for name in names if is_part(name)}) > 1:
+        return True
+    inside = {name: _first_fork((*parent, name), children) for name in names}
+    classes = {child for name in named for child in inside[name] if named_part(child) is None}
+    if len(classes) < 2:
+        return False
+    others = [inside[name] for name in names - named]
+    several = len(set(map(named_part, named))) > 1
+    return several or (len(others) < 3 and all(not own or own & classes for own in others))
+
+
+def _first_fork(path: Steps, children: Mapping[Steps, set[str]]) -> set[str]:
+    while len(names := children.get(path, set())) == 1:
+        path = (*path, *names)
+    return names
+
+
+def _repeats_under_parents(paths: set[Steps], level: int) -> bool:
+    parents: dict[str, set[Steps]] = defaultdict(set)
+    for path in paths:
+        if path[max(level, 0) :]:
+            parents[path[level]].add(path[:level])
+    return 2 * sum(len(own) > 1 for own in parents.values()) >= len(parents)
+
+
+def _mostly_one_level(paths: list[Steps]) -> bool:
+    """Whether the outer folders that have folders inside hold pictures of their own too."""
+    return {path[0] for path in paths if path[1:]} <= {path[0] for path in paths if len(path) == 1}
+
+
+def _numbered_word(reading: Reading) -> str | None:
+    """The word before the number, if all the names are one word and a number."""
+    stems = {re.sub(r"\d+$", "#", name) for name in reading.classes}
+    stem = stems.pop()
+    return None if stems or not stem.endswith("#") else "".join(words(stem)[-1:])
+
+
+def _may_be_numbering(reading: Reading, levels: list[Reading]) -> bool:
+    """Every alphabet has a character01, and every class a 2024, so their repeating says nothing."""
+    word = _numbered_word(reading)
+    if word == "":
+        rivals = any(other.is_numbers and other.labels != reading.labels for other in levels)
+        return rivals or min(len(name.lstrip("0")) for name in reading.classes) > 3
+    return word is not None and word not in CLASS_WORDS

@@ -1,0 +1,143 @@
+"""Labels from tables that name the pictures, or that have a row for each in order."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from ....pictures.open import SUFFIXES
+from ...dataset import TRAIN, VALIDATION
+from ...names import tidy
+from ..entries import suffix
+from ..parts import named_part, words
+from .reading import Reading, code
+from .sheets import Sheet, could_be_labels, is_named_as_labels, label_columns, parts_in
+
+Matches = list[int | None]
+"""The picture that each row is about."""
+
+
+@dataclass
+class Keyed:
+    """What the tables say of the pictures. Columns of one name make one reading."""
+
+    parts: list[int | None]
+    columns: dict[str, dict[int, str | None]] = field(default_factory=dict)
+    sources: dict[str, tuple[str, list[str]]] = field(default_factory=dict)
+    """Each column's description, and the files that have it."""
+    part_files: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    conflicts: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
+    """The pictures to which a column gives several labels."""
+
+    def readings(self) -> list[Reading]:
+        found = []
+        for key, labels in self.columns.items():
+            what, files = self.sources[key]
+            where = ", ".join(files[:3]) + f" and {len(files) - 3:,} more" * (len(files) > 3)
+            clashes = self.conflicts[key]
+            own = [None if n in clashes else labels.get(n) for n in range(len(self.parts))]
+            found.append(Reading(key, f"{what} of {where}", own))
+        return found
+
+
+def read_keyed(sheets: list[Sheet], names: list[str], parts: list[int | None]) -> Keyed:
+    keyed, index = Keyed(list(parts)), _Index(names, parts)
+    for sheet in sheets:
+        if "submission" not in "".join(words(sheet.entry.base)):  # Kaggle's are made up
+            _add(sheet, index, keyed)
+    return keyed
+
+
+def _add(sheet: Sheet, index: "_Index", keyed: Keyed) -> None:
+    name, width = sheet.entry.name, range(len(sheet.rows[0]))
+    probe = sheet.rows[:: -(-len(sheet.rows) // 500)]
+    found = [len(set(index.match(name, [row[c] for row in probe])) - {None}) for c in width]
+    key = max(width, key=lambda c: (found[c], suffix(probe[-1][c]) in SUFFIXES))
+    keys = [row[key] for row in sheet.rows]
+    matches = index.match(name, keys)
+    named_files = suffix(keys[-1]) in SUFFIXES or len(set(keys)) >= 0.9 * len(keys)
+    hits = len(set(matches) - {None})
+    if hits > 1 and named_files and 2 * hits >= min(len(set(keys)), len(index.scope(name))):
+        lost_first = matches[0] is None and suffix(keys[0]) not in SUFFIXES
+        titles, columns = sheet.headed(lost_first)
+        matches = matches[len(matches) - len(columns[key]) :]
+        del titles[key], columns[key]
+    else:
+        titles, columns = sheet.headed()
+        if not (matches := index.in_order(name, len(columns[0]))):
+            return
+    readings = label_columns(titles, columns)
+    if absent := matches.count(None):
+        keyed.notes.append(f"{absent:,} rows of {name} name no picture that is here.")
+    parts = next(
+        filter(None, map(parts_in, readings)), [named_part(sheet.entry.base)] * len(matches)
+    )
+    for picture, part in zip(matches, parts, strict=True):
+        if picture is not None and part is not None and index.parts[picture] in (None, TRAIN):
+            keyed.parts[picture] = max(part, keyed.parts[picture] or TRAIN)
+    if any(part is not None for part in parts):
+        keyed.part_files.append(name)
+    for reading in readings:
+        if could_be_labels(reading) or is_named_as_labels(reading) or reading.key in keyed.columns:
+            key_name = next((k for k in keyed.columns if k.lower() == reading.key.lower()), None)
+            own = keyed.columns.setdefault(key_name := key_name or reading.key, {})
+            keyed.sources.setdefault(key_name, (reading.source, []))[1].append(name)
+            for picture, label in zip(matches, reading.labels, strict=True):
+                if picture is not None and label and own.setdefault(picture, label) != label:
+                    keyed.conflicts[key_name].add(picture)
+
+
+class _Index:
+    """Finds a picture from its path, its name with or without a suffix, or its number."""
+
+    def __init__(self, names: list[str], parts: list[int | None]) -> None:
+        self.names, self.parts = names, parts
+        self.paths = list(map(_path, names))
+        self.by_ending: dict[tuple[str, ...], list[int]] = defaultdict(list)
+        prefixes = {re.sub(r"\d+$", "", path[-1]) for path in self.paths}
+        for n, path in enumerate(self.paths):
+            for start in range(len(path)):
+                self.by_ending[path[start:]].append(n)
+            if len(prefixes) <= 3 and (number := re.search(r"(?<=\D)\d+$", path[-1])):
+                self.by_ending[code(number[0]),].append(n)
+
+    def scope(self, table: str) -> list[int]:
+        """The pictures that this table may be about."""
+        return self._nearest(table, list(range(len(self.names))))
+
+    def match(self, table: str, keys: list[str]) -> Matches:
+        matches: Matches = []
+        for path in map(_path, keys):
+            endings = (self.by_ending.get(path[start:]) for start in range(len(path)))
+            found = next(filter(None, endings), [])
+            found = self._nearest(table, found) if 1 < len(found) <= 100 else found
+            wanted = named_part(table)
+            # test.csv does not speak of train/7.png, even if test/7.png is absent.
+            fits = len(found) == 1 and (
+                not path[0].isdecimal() or wanted is None or self._may_be(found[0], wanted)
+            )
+            matches.append(found[0] if fits else None)
+        return matches
+
+    def in_order(self, table: str, rows: int) -> Matches:
+        """Only pictures numbered without gaps have an order that can be relied on."""
+        scope = self.scope(table)
+        numbers = [re.search(r"\d{1,9}$", self.paths[n][-1]) for n in scope[: rows + 1]]
+        order = {int(found[0]): n for found, n in zip(numbers, scope, strict=False) if found}
+        whole = len(order) == len(scope) == rows and rows and max(order) - min(order) == rows - 1
+        return [order[number] for number in sorted(order)] if whole else []
+
+    def _may_be(self, picture: int, wanted: int) -> bool:
+        own = self.parts[picture]
+        return own in (None, wanted) or (own, wanted) == (TRAIN, VALIDATION)
+
+    def _nearest(self, table: str, found: list[int]) -> list[int]:
+        folder, part = table[: table.rfind("/") + 1], named_part(table) or TRAIN
+        found = [n for n in found if self.names[n].startswith(folder)] or found
+        return [n for n in found if (self.parts[n] or TRAIN) == part] or found
+
+
+def _path(name: str) -> tuple[str, ...]:
+    name = name[: name.rfind(".")] if suffix(name) in SUFFIXES else name
+    *folders, last = re.split(r"[/\\]+", tidy(name).lower())
+    return (*folders, code(last))
