@@ -12,7 +12,7 @@ from .collector import Collector
 
 def name_classes(collector: Collector) -> tuple[Array, list[str]]:
     """Each image's position in the classes, and the classes in order."""
-    cause = " ".join(f"{where}: {why}" for where, why in collector.skipped[-1:])
+    cause = " ".join(f"{where}: {why}" for where, why in collector.skipped[:1])
     if not collector.codes:
         raise GlassnetError(f"No picture could be read. {cause}")
     codes, written = np.frombuffer(collector.codes, np.intc), list(collector.names)

@@ -56,7 +56,7 @@ def read_entries(entries: list[Entry], collector: Collector, origin: str) -> Non
     taken = {entry.name for entry in own} | collector.used
     collector.skipped = [pair for pair in collector.skipped if pair[0] not in collector.used]
     usual = "Not a picture." if labelled else f"Not of the same kind as {own[0].name}."
-    collector.skipped[:0] = [
+    collector.skipped += [
         (entry.name, reasons.get(entry.name, usual)) for entry in entries if entry.name not in taken
     ]
 

@@ -1,9 +1,13 @@
 """Small files in each format, made in memory."""
 
 import io
+import json
+import tarfile
 import zipfile
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 from PIL import Image
 
 from engine.data.importers import Options, draft_dataset
@@ -46,6 +50,24 @@ def zipped(files, method=zipfile.ZIP_DEFLATED):
     with zipfile.ZipFile(file := io.BytesIO(), "w", method) as archive:
         for name, data in files.items():
             archive.writestr(zipfile.ZipInfo(name), data, method)
+    return file.getvalue()
+
+
+def tarred(files, packing=""):
+    with tarfile.open(fileobj=(file := io.BytesIO()), mode=f"w:{packing}") as archive:
+        for name, data in files.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(data)
+            archive.addfile(member, io.BytesIO(data))
+    return file.getvalue()
+
+
+def parquet(images, names="", **columns):
+    """As Hugging Face writes it. `names` are those of the classes in the column "label"."""
+    features = {"label": {"names": list(names), "_type": "ClassLabel"}}
+    about = {"huggingface": json.dumps({"info": {"features": features}})}
+    files = [{"bytes": png(image), "path": None} for image in images]
+    pq.write_table(pa.table({"image": files} | columns, metadata=about), file := io.BytesIO())
     return file.getvalue()
 
 

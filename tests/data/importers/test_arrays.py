@@ -90,8 +90,8 @@ def test_emnist_is_turned_upright():
         ({"x_train": IMAGES}, "both needed"),
         ({"x": IMAGES, "y": LABELS[:5]}, "24 pictures, but .* 5 labels"),
         ({"x": IMAGES, "y": LABELS.astype(object)}, "holds object values"),
-        ({"x": IMAGES / 127.5 - 1, "y": LABELS}, "picture 1: -0.* is not a pixel value"),
-        ({"x": IMAGES, "y": np.full(24, np.nan)}, "not a number"),
+        ({"x": IMAGES / 64 - 2, "y": LABELS}, "picture 1: -.* is not a pixel value"),
+        ({"x": IMAGES, "y": np.full(24, np.inf)}, "not a number"),
         ({"x": IMAGES.reshape(24, 36)[:, :35], "y": LABELS}, r"shaped \(24, 35\)"),
         ({"x": IMAGES[:0], "y": LABELS[:0]}, "is empty"),
         (KERAS | {"x_test": IMAGES[18:, :5]}, "5×6×1, but others are 6×6×1"),
@@ -110,7 +110,7 @@ def test_bad_arrays(arrays, cause):
         (gzip.compress(idx(IMAGES))[:-5], "cut short"),
         (idx(IMAGES) + b"!", "longer than its header"),
         (b"\0\0\x08\x03\0\0\0\x18" + b"\x7f" * 8, "too large"),
-        (b"<html>Not found</html>", "not an IDX file"),
+        (b"Not found", "not an IDX file"),
     ],
 )
 def test_bad_idx_files(data, cause):

@@ -73,7 +73,7 @@ def test_what_is_skipped_and_why():
     assert dict(draft.skipped) == {
         "0/cut.png": "The picture is damaged or cut short.",
         "0/notes.txt": "Not a picture.",
-        "cover.png": "Not in a class's folder.",
+        "cover.png": "It has no label in the folders' names.",
     }
 
 
@@ -114,7 +114,7 @@ def test_pictures_are_prepared_as_predict_would(mnist, options, how, shape):
         ("a.zip", zipped({"a/1.png": b"?", "b/1.png": b"?"}), "No picture could be read. a/1.png"),
         ("a.zip", zipped(pictures())[:-30], "a.zip is damaged or cut short"),
         ("a.zip", zipped({}), "nothing to import"),
-        ("a.xlsx", zipped({"xl/workbook.xml": b""}), "nothing to import.*CSV"),
+        ("a.xlsx", zipped({"xl/workbook.xml": b""}), "office document.*CSV"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -27,6 +27,8 @@ FILES = {
     "table.zip": zipped({"t.csv": CSV}, zipfile.ZIP_LZMA),
     "bzip.zip": zipped({"t.csv": CSV}, zipfile.ZIP_BZIP2),
     "folders.zip": zipped(FOLDERS),
+    "folders.tar.gz": gzip.compress(samples.tarred(FOLDERS), mtime=0),
+    "a.parquet": samples.parquet(IMAGES, label=LABELS),
     "stored.npz": npz(x_train=IMAGES, y_train=LABELS),
     "packed.npz": npz(np.savez_compressed, x_train=IMAGES, y_train=LABELS),
     "images.npy": zipfile.ZipFile(io.BytesIO(npz(x=IMAGES))).read("x.npy"),

@@ -120,10 +120,8 @@ def _plausible(
     for path, column in product((*levels, *pieces), witnesses):
         if joined := _joined(path, column):
             return [joined]
-    if levels and all(map(folders.is_grouping, levels)) and (tables or pieces):
-        return tables or pieces
-    if not levels:
-        return tables or pieces
+    if all(map(folders.is_grouping, levels)) and (tables or pieces):
+        return tables if any(map(is_named_as_labels, tables)) else tables + pieces
     across = [piece for piece in pieces if len(levels) == 1 and _crosses(piece, levels[0])]
     return [*tables, *levels, *across]
 

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 
-from ...dataset import TEST
 from ..parts import HOLDER_WORDS, is_part
 from .reading import Labels, Reading, distinct, repeats
 
@@ -28,7 +27,7 @@ def readings(names: list[str], parts: list[int | None]) -> tuple[list[Reading], 
     if all(TEACHABLE_MACHINE in name for name in stems):
         labels = [name.rpartition(TEACHABLE_MACHINE)[0] for name in stems]
         return [reading := Reading("name", source, labels)], [reading]
-    known = [n for n, part in enumerate(parts) if part != TEST] or list(range(len(parts)))
+    known = [n for n, part in enumerate(parts) if not part] or list(range(len(parts)))
     fields = [re.split(BETWEEN, name.strip("-_. ()")) for name in stems]
     width, alike = Counter(len(fields[n]) for n in known).most_common(1)[0]
     every = [Reading("name", source, _without_numbering(stems, known))]
@@ -41,7 +40,7 @@ def readings(names: list[str], parts: list[int | None]) -> tuple[list[Reading], 
         for reading in every
         if positional or reading.key == "name" or (reading.key == "name:1" and reading.is_numbers)
     ]
-    likely = [r for r in likely if repeats(r.labels) and r.covered >= 0.9 * len(known)]
+    likely = [r for r in likely if _fills_classes(r) and r.covered >= 0.9 * len(known)]
     if not any(map(str.isalpha, "".join(every[0].classes))) and width > 2:
         likely = [reading for reading in likely if reading.key != "name"]
     likely = distinct(likely)
@@ -67,6 +66,11 @@ def _without_numbering(stems: list[str], known: list[int]) -> Labels:
         left = [pieces[-1] for pieces in cut]
 
 
+def _fills_classes(reading: Reading) -> bool:
+    counts = Counter(filter(None, reading.labels))
+    return len(counts) > 1 and 2 * sum(count > 1 for count in counts.values()) > len(counts)
+
+
 def _says_nothing(name: str) -> bool:
     """A camera's prefix, a part, a date or a serial number."""
     plain = re.sub(r"[\W\d_]+$", "", name).lower()
@@ -74,10 +78,11 @@ def _says_nothing(name: str) -> bool:
 
 
 def _as_classes(reading: Reading, known: list[int]) -> Reading:
-    """Test pictures are often just numbered, so only the others say what the classes are."""
+    """Test pictures are often just numbered, so only a word in their names adds a class."""
     names = {label for n in known if (label := reading.labels[n])}
+    names |= {name for name in reading.classes if name.isalpha()}
     classes = {name for name in names if not _says_nothing(name)}
-    if len(classes) > 1 and "train" in names and "test" not in names:
+    if len(classes) > 1 and "train" in names and not any(map(is_part, names - {"train"})):
         classes.add("train")
     labels = [label if label in classes else None for label in reading.labels]
     return Reading(reading.key, reading.source, labels)

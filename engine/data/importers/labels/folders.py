@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from ..parts import HOLDER_WORDS, is_part, named_part, words
+from ..parts import is_part, named_part, words
 from .reading import Reading, distinct
 
 Steps = tuple[str, ...]
@@ -15,6 +15,8 @@ GROUP_WORDS = {
 }
 """With a number, they name a group of pictures that is no class: writer12."""
 CLASS_WORDS = {"class", "label", "digit", "category", "c"}
+HOLDERS = {"images", "img", "imgs", "jpegimages", "jpg", "data", "dataset"}
+UNLABELLED = {"unlabeled", "unlabelled"}
 MASK_WORDS = {"mask", "masks", "trimaps", "segmentations", "segmentation", "annotations"}
 
 
@@ -35,31 +37,34 @@ def places(folders: Iterable[str]) -> dict[str, Place]:
     splits = {parent for parent in children if _holds_parts(parent, children)}
     forks = (names for at, names in children.items() if len(names) > 1 and at not in splits)
     among_others = set().union(*forks)
-    found = {}
+    found, strays = {}, set()
     for folder, path in paths.items():
         steps: list[str] = []
         part, above = None, 0
         for depth, name in enumerate(path):
-            alone = len(children[path[:depth]]) == 1
-            if path[:depth] in splits and not (alone and name in among_others):
-                if (named := named_part(name)) is not None:
-                    part, above = named, len(steps)
-            elif name.lower() not in HOLDER_WORDS and not (
-                alone and (name not in among_others or steps[-1:] == [name])
-            ):
+            siblings, named = children[path[:depth]], named_part(name)
+            if len(siblings) == 1 and name in among_others:
+                steps += [name] * (steps[-1:] != [name] and name.lower() not in HOLDERS)
+            elif named is not None and (path[:depth] in splits or _is_held_out(name, siblings)):
+                part, above = named, len(steps)
+            elif path[:depth] in splits and name not in among_others:
+                strays.add(folder)
+            elif len(siblings) > 1 and name.lower() not in UNLABELLED:
                 steps.append(name)
         found[folder] = Place(tuple(steps), part, above)
-    return found
+    # Beside train and test, a folder is another part if it has their classes, and else has none.
+    known = {step for folder in found.keys() - strays for step in found[folder].steps}
+    unknown = (folder for folder in strays if not known & set(found[folder].steps))
+    return found | dict.fromkeys(unknown, Place((), None, 0))
 
 
 def masks(folders: Iterable[str]) -> set[str]:
     """Folders of outlines, beside a folder of the images that they outline."""
     steps = {folder: set(folder.lower().split("/")) for folder in set(folders)}
     found = {folder for folder, own in steps.items() if own & MASK_WORDS}
-    holders = {"images", "image", "img", "imgs", "jpegimages"}
     shared = set.intersection(*steps.values())
-    beside = any(own & holders - shared for folder, own in steps.items() if folder not in found)
-    return {folder for folder in found if not steps[folder] & holders} if beside else set()
+    beside = any(own & HOLDERS - shared for folder, own in steps.items() if folder not in found)
+    return {folder for folder in found if not steps[folder] & HOLDERS} if beside else set()
 
 
 def readings(paths: list[Steps]) -> tuple[list[Reading], list[Reading]]:
@@ -75,21 +80,25 @@ def readings(paths: list[Steps]) -> tuple[list[Reading], list[Reading]]:
             every.append(reading)
             if _repeats_under_parents(set(paths), level):
                 repeated.append(reading)
-    if depth > 1:
-        joined = ["/".join(path) or None for path in paths]
-        every.append(Reading("folder:all", "the names of all the folders, joined", joined))
-    most = max((reading.covered for reading in every), default=0)
-    whole = [reading for reading in every if reading.covered >= 0.9 * most]
+    single = [r for r in every if not HOLDERS & {name.lower() for name in r.classes}]
+    joined = ["/".join(path) or None for path in paths]
+    together = Reading("folder:all", "the names of all the folders, joined", joined)
     if not repeated and _mostly_one_level(paths):
-        return every, every[:1]
-    whole = [r for r in whole if not is_grouping(r)] or whole
-    single = [reading for reading in whole if reading.key != "folder:all"]
-    evident = [r for r in single if r in repeated and not _may_be_numbering(r, single)]
-    evident.sort(key=lambda reading: -reading.covered)
-    if len(distinct(evident)) == 1 or len(distinct(single)) == 1:
-        return every, (evident or single)[:1]
-    kept = [r for n, r in enumerate(whole) if all(r.labels != o.labels for o in whole[:n])]
-    return every, kept
+        return [*every, together], [reading for reading in every[:1] if reading in single]
+    single = [reading for reading in single if not is_grouping(reading)] or single
+    evident = [
+        reading
+        for reading in sorted(single, key=lambda reading: -reading.covered)
+        if reading in repeated
+        and reading.covered >= 0.9 * together.covered
+        and not _may_be_numbering(reading, single)
+    ]
+    for settled in (evident, single):
+        if len(distinct(settled)) == 1:
+            return [*every, together], settled[:1]
+    offered = single and [*single, together]
+    unlike = [r for n, r in enumerate(offered) if all(r.labels != o.labels for o in offered[:n])]
+    return [*every, together], unlike
 
 
 def is_grouping(reading: Reading) -> bool:
@@ -107,9 +116,14 @@ def _holds_parts(parent: Steps, children: Mapping[Steps, set[str]]) -> bool:
     classes = {child for name in named for child in inside[name] if named_part(child) is None}
     if len(classes) < 2:
         return False
-    others = [inside[name] for name in names - named]
     several = len(set(map(named_part, named))) > 1
-    return several or (len(others) < 3 and all(not own or own & classes for own in others))
+    unlike = [name for name in names - named if not {name, *inside[name]} & classes]
+    return several or (len(unlike) < 2 and not any(inside[name] for name in unlike))
+
+
+def _is_held_out(name: str, siblings: set[str]) -> bool:
+    """As in cats, dogs, test. A train is a thing, and "valid" may be the opposite of "invalid"."""
+    return len(siblings) > 2 and is_part(name) and name.lower() not in ("train", "trains", "valid")
 
 
 def _first_fork(path: Steps, children: Mapping[Steps, set[str]]) -> set[str]:

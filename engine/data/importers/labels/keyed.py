@@ -24,10 +24,21 @@ class Keyed:
     columns: dict[str, dict[int, str | None]] = field(default_factory=dict)
     sources: dict[str, tuple[str, list[str]]] = field(default_factory=dict)
     """Each column's description, and the files that have it."""
+    widths: dict[str, int] = field(default_factory=dict)
     part_files: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     conflicts: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
     """The pictures to which a column gives several labels."""
+
+    def add(self, column: Reading, matches: Matches, sheet: Sheet) -> None:
+        key, width = column.key.lower(), len(sheet.rows[0])
+        if key.isdecimal() and self.widths.setdefault(key, width) != width:
+            key += f"/{width}"  # without names, only tables of one form have the same columns
+        self.sources.setdefault(key, (column.source, []))[1].append(sheet.entry.name)
+        labels = self.columns.setdefault(key, {})
+        for picture, label in zip(matches, column.labels, strict=True):
+            if picture is not None and label and labels.setdefault(picture, label) != label:
+                self.conflicts[key].add(picture)
 
     def readings(self) -> list[Reading]:
         found = []
@@ -61,14 +72,17 @@ def _add(sheet: Sheet, index: "_Index", keyed: Keyed) -> None:
         lost_first = matches[0] is None and suffix(keys[0]) not in SUFFIXES
         titles, columns = sheet.headed(lost_first)
         matches = matches[len(matches) - len(columns[key]) :]
+        numbered = columns[key][-1].isdecimal()
         del titles[key], columns[key]
+        if numbered and hits < len(index.scope(name)) and not any(map(_sorts, columns)):
+            return  # 0 cat, 1 dog: it names classes, and not 0.png and 1.png
     else:
         titles, columns = sheet.headed()
         if not (matches := index.in_order(name, len(columns[0]))):
             return
     readings = label_columns(titles, columns)
     if absent := matches.count(None):
-        keyed.notes.append(f"{absent:,} rows of {name} name no picture that is here.")
+        keyed.notes.append(f"{name} names pictures that are not here: {absent:,} of its rows.")
     parts = next(
         filter(None, map(parts_in, readings)), [named_part(sheet.entry.base)] * len(matches)
     )
@@ -78,13 +92,12 @@ def _add(sheet: Sheet, index: "_Index", keyed: Keyed) -> None:
     if any(part is not None for part in parts):
         keyed.part_files.append(name)
     for reading in readings:
-        if could_be_labels(reading) or is_named_as_labels(reading) or reading.key in keyed.columns:
-            key_name = next((k for k in keyed.columns if k.lower() == reading.key.lower()), None)
-            own = keyed.columns.setdefault(key_name := key_name or reading.key, {})
-            keyed.sources.setdefault(key_name, (reading.source, []))[1].append(name)
-            for picture, label in zip(matches, reading.labels, strict=True):
-                if picture is not None and label and own.setdefault(picture, label) != label:
-                    keyed.conflicts[key_name].add(picture)
+        if could_be_labels(reading) or is_named_as_labels(reading) or reading.key.isdecimal():
+            keyed.add(reading, matches, sheet)
+
+
+def _sorts(column: list[str]) -> bool:
+    return 2 * len(set(column)) <= len(column)
 
 
 class _Index:
