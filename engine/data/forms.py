@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image, ImageFilter, ImageOps
 
 from ..nn.layer import Array
-from ..pictures import Preparation
+from ..pictures import Framing, Preparation
 from ..pictures.prepare import PictureShape, prepare
 
 SAMPLE = 500
@@ -50,6 +50,7 @@ def conform(
     how: Preparation,
     shape: PictureShape,
     progress: Callable[[float], object] = lambda done: None,
+    framing: Framing | None = None,
 ) -> Array:
     """Rows of pixels in the given shape, left alone if they are already in `how`'s form."""
     how = how if needs_preparing(images, how) else "none"
@@ -58,7 +59,7 @@ def conform(
     conformed = np.zeros((len(images), *shape), np.uint8)
     for row, image in enumerate(images):
         picture = Image.fromarray(image[..., 0] if image.shape[2] == 1 else image)
-        if (pixels := prepare(picture, how, shape).pixels) is not None:
+        if (pixels := prepare(picture, how, shape, framing).pixels) is not None:
             conformed[row] = pixels
         if row % 200 == 0:
             progress(row / len(images))

@@ -64,5 +64,6 @@ def answer_table(model: Model, source: Path | str | Upload, **options: Any) -> T
     tables.read_unlabelled(entry, collector, model.info.shape)
     if not collector.codes:
         raise GlassnetError(f"{entry.name} has no rows of pixels.")
-    images = conform(collector.images, model.info.preparation, model.info.shape)
+    info = model.info
+    images = conform(collector.images, info.preparation, info.shape, framing=info.framing)
     return TableAnswers(model, images, model.probabilities(images))

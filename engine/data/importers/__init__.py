@@ -12,7 +12,8 @@ import numpy as np
 
 from ...errors import GlassnetError
 from ...nn.layer import Array
-from ...pictures import Preparation
+from ...pictures import Framing, Preparation
+from ...pictures.handwriting.framing import measure_framing
 from ..dataset import TRAIN, Dataset, make_dataset, write_dataset
 from ..forms import blank_class, conform, matching_preparation, needs_preparing
 from ..names import tidy
@@ -69,7 +70,7 @@ def draft_dataset(
         with ExitStack() as stack:
             read_entries(gather(items, collector, stack), collector, origin)
         labels, classes = name_classes(collector)
-        images, preparation = _pictures(collector)
+        images, preparation, framing = _images(collector)
     except MemoryError:
         raise GlassnetError("There is not enough memory for these pictures.") from None
     given_parts = np.frombuffer(collector.parts, np.uint8)
@@ -81,12 +82,14 @@ def draft_dataset(
         )
     if given_parts.min() != TRAIN:
         collector.notes.append("No pictures were marked for training, so they were split afresh.")
-    about = {"preparation": preparation, "source": f"Imported from {origin}"}
-    found = {
+    about = {
+        "preparation": preparation,
+        "framing": framing,
+        "source": f"Imported from {origin}",
         "labels_from": _sources(collector.labels_from),
         "blank_class": blank_class(images, labels),
     }
-    dataset = make_dataset(origin, images, labels, parts, classes, **about, **found)
+    dataset = make_dataset(origin, images, labels, parts, classes, **about)
     return Draft(dataset, collector.skipped, collector.notes)
 
 
@@ -96,11 +99,11 @@ def _sources(sources: list[str]) -> str:
     return ", ".join(sources if len(sources) < 5 else [*sources[:2], "…", sources[-1]])
 
 
-def _pictures(collector: Collector) -> tuple[Array, Preparation]:
+def _images(collector: Collector) -> tuple[Array, Preparation, Framing | None]:
     """Rows of pixels are kept as they are, unless the user asks for what they are not."""
     images, options = collector.images, collector.options
     if collector.preparation:
-        return images, collector.preparation
+        return images, collector.preparation, None
     shape = options.shape(collector.shape)
     if max(shape) > limits.LONGEST_SIDE:
         raise GlassnetError(
@@ -108,6 +111,8 @@ def _pictures(collector: Collector) -> tuple[Array, Preparation]:
             f"{limits.LONGEST_SIDE}."
         )
     how = options.preparation or matching_preparation(images)
-    if shape != collector.shape or needs_preparing(images, how):
+    as_they_came = not needs_preparing(images, how)
+    if shape != collector.shape or not as_they_came:
         limits.check_room(len(images), prod(shape))
-    return conform(images, how, shape, collector.progress), how
+    images = conform(images, how, shape, collector.progress)
+    return images, how, measure_framing(images) if how == "handwriting" and as_they_came else None

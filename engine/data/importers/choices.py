@@ -66,7 +66,7 @@ def one_dataset(names: Iterable[str], only: str | None) -> set[str]:
 
 def which_dataset(groups: Mapping[str, list[str]], only: str | None) -> set[str]:
     """`groups` has each dataset's files."""
-    if only in groups:
+    if only and only in groups:
         return set(groups[only])
     if len(groups) > 1 and only != ALL:
         choices = {

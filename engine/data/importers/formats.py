@@ -4,7 +4,7 @@ from ...errors import GlassnetError
 from . import idx, npz, parquet, pictures, tables
 from .collector import Collector
 from .entries import Entry
-from .labels import UnlabelledError, label_pictures
+from .labels import Labelled, UnlabelledError, label_pictures
 from .labels.class_names import HINT, find_names
 from .labels.sheets import open_sheet
 
@@ -26,9 +26,9 @@ def read_entries(entries: list[Entry], collector: Collector, origin: str) -> Non
     files.sort(key=lambda entry: entry.name)
     if kind is tables and own and not any(tables.has_pixels(e, collector) for e in files[:20]):
         kind = None
-    labelled = []
+    labelled: list[Labelled] = []
     try:
-        labelled = own and label_pictures(own, collector.sheets, collector, by_name=not kind)
+        labelled = label_pictures(own, collector, by_name=not kind) if own else []
     except UnlabelledError as error:
         if not kind:
             unused = [*reasons.values(), *(_unused(sheet.entry) for sheet in collector.sheets)]

@@ -81,7 +81,7 @@ def _plan(sample: list[Entry], collector: Collector) -> tuple[Preparation, Pictu
     shape = options.shape((*(min(sizes) if small else (USUAL_SIDE, USUAL_SIDE)), 1))
     if small and light_on_black(np.stack([np.asarray(p.convert("RGB")) for p in pictures])):
         return "none", shape
-    written = not options.colour and look_written(pictures)
+    written = not (options.colour or options.preparation) and look_written(pictures)
     collector.preparation = options.preparation or ("handwriting" if written else "none")
     return collector.preparation, shape
 

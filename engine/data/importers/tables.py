@@ -4,7 +4,6 @@ import csv
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
-from hashlib import file_digest
 from itertools import groupby
 
 import numpy as np
@@ -85,7 +84,7 @@ def _same(first: Entry, second: Entry) -> bool:
     if first.size != second.size:
         return False
     with first.opener() as one, second.opener() as other:
-        return file_digest(one, "sha256").digest() == file_digest(other, "sha256").digest()  # type: ignore[arg-type]
+        return all(piece == other.read(len(piece)) for piece in iter(lambda: one.read(65536), b""))
 
 
 def _read(table: Table, columns: Columns, collector: Collector) -> None:

@@ -41,6 +41,7 @@ PARTNERS = {
     "images.npy": "labels.npy",
     "labels.npy": "images.npy",
 }
+PLAIN = Options(preparation="none")
 PIECES = [b"\0", b"\xff" * 4, b'"', b",", b"\n", b"\r", b"\t", b" ", b"-", b"1e99", b".", b"9" * 12]
 
 
@@ -66,7 +67,7 @@ def test_damaged_files(name, rounds):
     for _ in range(rounds):
         faulthandler.dump_traceback_later(120, exit=True, file=2)  # a hang fails, and says where
         try:
-            draft = draft_dataset([(name, damaged(FILES[name], rng)), *beside], Options())
+            draft = draft_dataset([(name, damaged(FILES[name], rng)), *beside], PLAIN)
         except GlassnetError as error:
             assert 10 < len(str(error)) < 1000
             refused += 1
@@ -77,7 +78,7 @@ def test_damaged_files(name, rounds):
         if name == "folders.zip":  # names have no checksum, but pictures do
             assert {pixels for _, pixels in found} <= {pixels for _, pixels in whole}
         elif name.endswith((".gz", ".zip", ".npz")):
-            assert found == whole
+            assert sorted(found) == sorted(whole)
         else:  # damage may leave a valid file that differs in those places
             assert draft.dataset.images[0].size == 36
     assert refused > 0

@@ -44,7 +44,7 @@ def layout(pattern, held_out=None):
 
 
 def imported(files, **options):
-    return draft_dataset(files.items(), Options(**options))
+    return draft_dataset(files.items(), Options(**{"preparation": "none"} | options))
 
 
 def assert_labels(draft, pattern, count=24):
@@ -62,8 +62,12 @@ LAYOUTS = {
     "eval": (layout("train/{pet}/{n}.png", "eval/{pet}/{n}.png"), "{pet}"),
     "an unknown part": (layout("train/{pet}/{n}.png", "extra/{pet}/{n}.png"), "{pet}"),
     "two zips": (
-        {f"{who}.zip": zipped({f"{r['pet']}/{r['n']}.png": PNGS[r["n"]] for r in ROWS if r["who"] == who})
-         for who in ("anna", "ben")},
+        {
+            f"{who}.zip": zipped(
+                {f"{r['pet']}/{r['n']}.png": PNGS[r["n"]] for r in ROWS if r["who"] == who}
+            )
+            for who in ("anna", "ben")
+        },
         "{pet}",
     ),
     "writers, then names": (layout("writer{half}/{pet}_{nth}.png"), "{pet}"),
@@ -73,44 +77,69 @@ LAYOUTS = {
     "digit first": (layout("{k}_{nth}.png"), "{k}"),
     "digit last": (layout("{n:06}_{k}.png"), "{k}"),
     "parts in names": (layout("{part}_{pet}_{n}.png"), "{pet}"),
-    "teachable machine": ({"a.tm": zipped(layout("Class {k}-!-{nth}.jpg") | {"manifest.json": b"{}"})}, "Class {k}"),
+    "teachable machine": (
+        {"a.tm": zipped(layout("Class {k}-!-{nth}.jpg") | {"manifest.json": b"{}"})},
+        "Class {k}",
+    ),
     "oxford pets": (
-        layout("images/{breed}_{nth}.jpg") | layout("annotations/trimaps/{breed}_{nth}.png")
-        | {"annotations/list.txt": lines("{breed}_{nth} {k} {half} {k}", "#Image CLASS-ID SPECIES BREED")},
+        layout("images/{breed}_{nth}.jpg")
+        | layout("annotations/trimaps/{breed}_{nth}.png")
+        | {
+            "annotations/list.txt": lines(
+                "{breed}_{nth} {k} {half} {k}", "#Image CLASS-ID SPECIES BREED"
+            )
+        },
         "{breed}",
     ),
     "cub": (
         layout("CUB/images/00{k}.{pet}/{pet}_{nth}_{n}.jpg")
-        | {"CUB/images.txt": lines("{n} 00{k}.{pet}/{pet}_{nth}_{n}.jpg"),
-           "CUB/image_class_labels.txt": lines("{n} {k}"),
-           "CUB/classes.txt": lines("{k} 00{k}.{pet}", rows=ROWS[:3])},
+        | {
+            "CUB/images.txt": lines("{n} 00{k}.{pet}/{pet}_{nth}_{n}.jpg"),
+            "CUB/image_class_labels.txt": lines("{n} {k}"),
+            "CUB/classes.txt": lines("{k} 00{k}.{pet}", rows=ROWS[:3]),
+        },
         "00{k}.{pet}",
     ),
     "gtsrb": (
-        layout("Final_Training/Images/{k:05}/{half:05}_{nth:05}.ppm", "Final_Test/Images/{n:05}.ppm")
-        | {"GT-final_test.csv": lines("{n:05}.ppm;{half};{nth};{k}", "Filename;Width;Roi.X1;ClassId", ROWS[18:])},
+        layout(
+            "Final_Training/Images/{k:05}/{half:05}_{nth:05}.ppm", "Final_Test/Images/{n:05}.ppm"
+        )
+        | {
+            "GT-final_test.csv": lines(
+                "{n:05}.ppm;{half};{nth};{k}", "Filename;Width;Roi.X1;ClassId", ROWS[18:]
+            )
+        },
         "{k:05}",
     ),
     "gtsrb on kaggle": (
-        layout("Train/{k}/{k:05}_{n:05}.png", "Test/{n:05}.png") | {f"Meta/{k}.png": PNGS[0][:50] for k in range(3)}
-        | {"Train.csv": lines("6,{k},Train/{k}/{k:05}_{n:05}.png", "Width,ClassId,Path", ROWS[:18]),
-           "Test.csv": lines("6,{k},Test/{n:05}.png", "Width,ClassId,Path", ROWS[18:]),
-           "signnames.csv": lines("{k},{pet}", "ClassId,SignName", ROWS[:3])},
+        layout("Train/{k}/{k:05}_{n:05}.png", "Test/{n:05}.png")
+        | {f"Meta/{k}.png": PNGS[0][:50] for k in range(3)}
+        | {
+            "Train.csv": lines(
+                "6,{k},Train/{k}/{k:05}_{n:05}.png", "Width,ClassId,Path", ROWS[:18]
+            ),
+            "Test.csv": lines("6,{k},Test/{n:05}.png", "Width,ClassId,Path", ROWS[18:]),
+            "signnames.csv": lines("{k},{pet}", "ClassId,SignName", ROWS[:3]),
+        },
         "{pet}",
     ),
     "tiny imagenet": (
         layout("train/n0{k}/images/n0{k}_{nth}.JPEG", "val/images/val_{n}.JPEG")
-        | {"val/val_annotations.txt": lines("val_{n}.JPEG\tn0{k}\t{half}\t{nth}", rows=ROWS[18:]),
-           "train/n00/n00_boxes.txt": lines("n00_{nth}.JPEG\t{half}\t{nth}", rows=ROWS[:18:3]),
-           "wnids.txt": lines("n0{k}", rows=ROWS[:3]),
-           "words.txt": lines("n0{k}\t{pet}", rows=ROWS[:3]) + b"\nn09\tsea, ocean"},
+        | {
+            "val/val_annotations.txt": lines("val_{n}.JPEG\tn0{k}\t{half}\t{nth}", rows=ROWS[18:]),
+            "train/n00/n00_boxes.txt": lines("n00_{nth}.JPEG\t{half}\t{nth}", rows=ROWS[:18:3]),
+            "wnids.txt": lines("n0{k}", rows=ROWS[:3]),
+            "words.txt": lines("n0{k}\t{pet}", rows=ROWS[:3]) + b"\nn09\tsea, ocean",
+        },
         "{pet}",
     ),
     "cassava": (
         layout("train_images/{n}.jpg")
-        | {"train.csv": lines("{n}.jpg,{k}", "image_id,label"),
-           "sample_submission.csv": lines("{n}.jpg,0", "image_id,label"),
-           "label_num_to_disease_map.json": json.dumps(dict(enumerate(PETS))).encode()},
+        | {
+            "train.csv": lines("{n}.jpg,{k}", "image_id,label"),
+            "sample_submission.csv": lines("{n}.jpg,0", "image_id,label"),
+            "label_num_to_disease_map.json": json.dumps(dict(enumerate(PETS))).encode(),
+        },
         "{pet}",
     ),
     "ham10000": (
@@ -120,37 +149,57 @@ LAYOUTS = {
     ),
     "roboflow": (
         layout("{part}/i{n}_jpg.rf.ab{n}.jpg")
-        | {f"{part}/_classes.csv": lines("i{n}_jpg.rf.ab{n}.jpg, {hot}", "filename, cat, dog, owl", rows)
-           for part, rows in (("train", ONE_HOT[:18]), ("test", ONE_HOT[18:]))},
+        | {
+            f"{part}/_classes.csv": lines(
+                "i{n}_jpg.rf.ab{n}.jpg, {hot}", "filename, cat, dog, owl", rows
+            )
+            for part, rows in (("train", ONE_HOT[:18]), ("test", ONE_HOT[18:]))
+        },
         "{pet}",
     ),
     "hugging face": (
         layout("{part}/{nth}{pet}{n}.png")
-        | {f"{part}/metadata.jsonl": lines('{{"file_name": "{nth}{pet}{n}.png", "text": "no. {n}", "label": {k}, "label_name": "{breed}"}}', rows=rows)
-           for part, rows in (("train", ROWS[:18]), ("test", ROWS[18:]))},
+        | {
+            f"{part}/metadata.jsonl": lines(
+                '{{"file_name": "{nth}{pet}{n}.png", "text": "no. {n}", '
+                '"label": {k}, "label_name": "{breed}"}}',
+                rows=rows,
+            )
+            for part, rows in (("train", ROWS[:18]), ("test", ROWS[18:]))
+        },
         "{breed}",
     ),
     "caffe": (
-        layout("img/{n}.png") | {"train.txt": lines("img/{n}.png {k}"), "classes.txt": b"cat\ndog\nowl\n"},
+        layout("img/{n}.png")
+        | {"train.txt": lines("img/{n}.png {k}"), "classes.txt": b"cat\ndog\nowl\n"},
         "{pet}",
     ),
     "a label a line": (layout("im{n}.png") | {"labels.txt": lines("{pet}")}, "{pet}"),
     "an object": (
-        layout("{n}.png") | {"labels.json": json.dumps(dict(zip(filled("{n}.png"), filled("{pet}"), strict=True))).encode()},
+        layout("{n}.png")
+        | {
+            "labels.json": json.dumps(
+                dict(zip(filled("{n}.png"), filled("{pet}"), strict=True))
+            ).encode()
+        },
         "{pet}",
     ),
     "flowers": (
-        layout("{part}/{k}/image_{n}.jpg") | {"cat_to_name.json": json.dumps(dict(enumerate(PETS))).encode()},
+        layout("{part}/{k}/image_{n}.jpg")
+        | {"cat_to_name.json": json.dumps(dict(enumerate(PETS))).encode()},
         "{pet}",
     ),
     "classes beside test": (layout("{pet}/{n}.png", "test/{pet}/{n}.png"), "{pet}"),
     "a repository": (layout("images/{pet}/{n}.png") | {"docs/logo.png": PNGS[0]}, "{pet}"),
-    "figures": (layout("{part}/{pet}/{n}.png") | {"plots/a/1.png": PNGS[0], "plots/b/1.png": PNGS[0]}, "{pet}"),
+    "figures": (
+        layout("{part}/{pet}/{n}.png") | {"plots/a/1.png": PNGS[0], "plots/b/1.png": PNGS[0]},
+        "{pet}",
+    ),
     "coil": (layout("obj{k}__{nth}.png"), "obj{k}"),
     "faces": (layout("s{k}/{nth}.pgm"), "s{k}"),
     "fruits": (layout("{part}/{pet}/r_{nth}_100.jpg"), "{pet}"),
     "masks are a class": (layout("images/{pet}/{n}.png", "images/mask/{n}.png"), None),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", LAYOUTS)
@@ -230,14 +279,16 @@ CLASSES = st.sampled_from(
 @given(
     classes=CLASSES,
     wrapper=st.sampled_from(["", "data/", "my test set/v2/"]),
-    parts=st.sampled_from([("", ""), ("train/", "test/"), ("Training Set/", "eval/"), ("x_train/", "x_test/")]),
+    parts=st.sampled_from(
+        [("", ""), ("train/", "test/"), ("Training Set/", "eval/"), ("x_train/", "x_test/")]
+    ),
     group=st.sampled_from(["", "writer{half}/", "images/"]),
     where=st.sampled_from(["folder", "name", "csv", "tsv", "jsonl"]),
     name=st.sampled_from(["{n}", "IMG_{n:04}", "f{n}x"]),
     key=st.sampled_from(["{name}", "{name}.png", "{path}", "C:\\pictures\\{name}.png"]),
     header=st.booleans(),
     order=st.permutations(range(24)),
-)  # fmt: skip
+)
 def test_generated_layouts(classes, wrapper, parts, group, where, name, key, header, order):
     files, records = {}, []
     for n in order:
@@ -314,7 +365,9 @@ def test_a_class_of_blank_pictures_is_kept(mnist):
     ink = [255 - np.kron(image[..., 0], np.ones((3, 3), np.uint8)) for image in mnist.images[:4]]
     blank = png(np.full((84, 84), 255, np.uint8))
     files = {f"ink/{n}.png": png(image) for n, image in enumerate(ink)} | {"ink/9.png": blank}
-    draft = imported(files | {f"empty/{n}.png": blank for n in range(9)} | {"torn/1.png": b"?"})
+    draft = imported(
+        files | {f"empty/{n}.png": blank for n in range(9)} | {"torn/1.png": b"?"}, preparation=None
+    )
     info = draft.dataset.info
     assert (info.classes, info.blank_class, info.preparation) == (
         ("empty", "ink"),

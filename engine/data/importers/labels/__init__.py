@@ -13,7 +13,7 @@ from ..parts import named_part
 from . import file_names, folders
 from .keyed import read_keyed
 from .reading import Reading, code, translation
-from .sheets import Sheet, is_named_as_labels, likely_columns
+from .sheets import is_named_as_labels, likely_columns
 
 
 class Labelled(NamedTuple):
@@ -27,7 +27,7 @@ class UnlabelledError(GlassnetError):
 
 
 def label_pictures(
-    entries: list[Entry], sheets: list[Sheet], collector: Collector, by_name: bool = True
+    entries: list[Entry], collector: Collector, by_name: bool = True
 ) -> list[Labelled]:
     """Without `by_name`, files' names alone are not enough, unless the user asks for them."""
     options = collector.options
@@ -38,7 +38,7 @@ def label_pictures(
     if set(parts) == {None} and not any(place.steps for place in places.values()):
         parts = [named_part(entry.base) for entry in entries]
         parts = parts if len(set(parts)) > 1 and None not in parts else [None] * len(parts)
-    keyed = read_keyed(sheets, names, parts)
+    keyed = read_keyed(collector.sheets, names, parts)
     every_level, levels = folders.readings([places[_folder(entry)].steps for entry in entries])
     every_piece, pieces = file_names.readings(names, parts)
     columns = keyed.readings()

@@ -81,6 +81,8 @@ def readings(paths: list[Steps]) -> tuple[list[Reading], list[Reading]]:
             if _repeats_under_parents(set(paths), level):
                 repeated.append(reading)
     single = [r for r in every if not HOLDERS & {name.lower() for name in r.classes}]
+    if every[1:] and every[0] not in single:  # what lies beside images/ is no class
+        single = [reading for reading in single if reading.key != "folder:last"]
     joined = ["/".join(path) or None for path in paths]
     together = Reading("folder:all", "the names of all the folders, joined", joined)
     if not repeated and _mostly_one_level(paths):
