@@ -3,31 +3,30 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from engine.runs.store import all_runs
 from pages.components import navigation
+from pages.components.choices import kept_tabs
 from pages.components.compare.export_panel import export_panel
-from pages.components.compare.race_panel import race_panel
 from pages.components.compare.run_import import import_button, import_report
 from pages.components.compare.runs_panel import runs_panel
 from pages.components.compare.sweep_panel import sweep_panel
 from pages.components.run_picker import pick_run
 
-TABS = ("Runs", "Sweep", "Race TensorFlow", "Export")
+TABS = ("Runs", "Sweep", "Export")
 
 
 def render(title_row: DeltaGenerator) -> None:
     run = pick_run(title_row)
-    runs, sweep, race, export = st.tabs(TABS, key="view", bind="query-params", on_change="rerun")
-    with next(tab for tab in (runs, sweep, race, export) if tab.open):
+    runs, sweep, export = kept_tabs("compare.view", TABS)
+    with next(tab for tab in (runs, sweep, export) if tab.open):
         import_report()
         if sweep.open:
             sweep_panel()
-        elif run is None:
+        elif not all_runs():
             _nothing_yet()
         elif runs.open:
             runs_panel(run)
-        elif race.open:
-            race_panel(run)
-        else:
+        elif run:
             export_panel(run)
 
 

@@ -1,7 +1,9 @@
 """Setting runs side by side: what each achieved, how they differ, and which are repeats."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
+from operator import itemgetter
 from statistics import mean, stdev
 from typing import Any, NamedTuple
 
@@ -22,6 +24,10 @@ class Summary(NamedTuple):
     state: State
     parameters: int
 
+    @property
+    def data(self) -> tuple[str, str]:
+        return self.record.dataset.digest, self.record.dataset.split_digest
+
 
 def summarise() -> tuple[list[Summary], dict[Run, str]]:
     """The runs that open, newest first, and the reason for each that does not."""
@@ -32,7 +38,7 @@ def summarise() -> tuple[list[Summary], dict[Run, str]]:
             count = _parameters(record.config, record.dataset.shape, len(record.dataset.classes))
             good.append(Summary(run, run.name, record, run.state(), count))
         except GlassnetError as error:
-            if run.folder.exists():
+            if run.exists:
                 bad[run] = str(error)
     return good, bad
 
@@ -56,11 +62,27 @@ def config_file(run: Run) -> bytes:
 def differences(configs: Sequence[RunConfig]) -> dict[str, list[Any]]:
     """Each setting that is not the same in all, with its value in each."""
     settings = {name: [getattr(c, name) for c in configs] for name in RunConfig.model_fields}
+    settings["epochs"] = [config.total_epochs for config in configs]
     return {name: values for name, values in settings.items() if len(set(values)) > 1}
 
 
+def same_data(runs: Sequence[Summary], like: Summary) -> list[Summary]:
+    """Those that were scored on the same images, without which scores cannot be compared."""
+    return [each for each in runs if each.data == like.data]
+
+
+def best_runs(runs: Sequence[Summary]) -> set[Run]:
+    """For each dataset with several scored runs, the best on validation."""
+    rivals = defaultdict(list)
+    for each in runs:
+        if each.state.val_accuracy is not None:
+            merit = each.state.val_accuracy, -(each.state.val_jce or 0)
+            rivals[each.data].append((merit, each.run))
+    return {max(own, key=itemgetter(0))[1] for own in rivals.values() if len(own) > 1}
+
+
 def with_repeats(chosen: Sequence[Summary], among: Sequence[Summary]) -> list[list[Summary]]:
-    """The chosen runs, each group of repeats once: one run for each seed, oldest first.
+    """The chosen runs, each group of repeats once: one run for each seed, a chosen one first.
 
     A run that ended early stands alone, as it would drag the mean down. So does a chosen run
     whose seed is taken, such as each of a class's copies of one exercise.
@@ -70,7 +92,7 @@ def with_repeats(chosen: Sequence[Summary], among: Sequence[Summary]) -> list[li
         sound = each.state.active or each.state.status == "finished"
         if not sound or not follows_from_config(each.run):
             return each.run
-        return each.record.config.model_copy(update={"seed": 0}), each.record.dataset.digest
+        return each.record.config.model_copy(update={"seed": 0}), each.data
 
     groups: dict[object, dict[int, Summary]] = {kind(each): {} for each in chosen}
     for each in chosen:
@@ -80,7 +102,7 @@ def with_repeats(chosen: Sequence[Summary], among: Sequence[Summary]) -> list[li
     for each in among:
         if each.record.config.learning_rate in rates and (key := kind(each)) in groups:
             groups[key].setdefault(each.record.config.seed, each)
-    return [sorted(group.values(), key=lambda each: each.run.id) for group in groups.values()]
+    return [list(group.values()) for group in groups.values()]
 
 
 def mean_and_deviation(runs: Sequence[Summary], score: str) -> tuple[float, float | None] | None:

@@ -34,7 +34,9 @@ def overlay(
     traces: list[dict[str, Any]] = []
     seen, later = [np.zeros(0)], [np.zeros(0)]
     for index, (label, given) in enumerate(series.items()):
-        curves = [thin(_steady(curve)) for curve in (given if isinstance(given, list) else [given])]
+        whole = given if isinstance(given, list) else [given]
+        by_epoch = all(_has_enough_epochs(curve) for curve in whole)
+        curves = [thin(_alike(curve, measure, by_epoch)) for curve in whole]
         xs, ys = _aligned(curves, measure, x)
         colour, name = SERIES[index % len(SERIES)], chart_text(label)
         common = {"type": "scatter", "mode": "lines", "legendgroup": name, "x": numbers(xs)}
@@ -46,6 +48,13 @@ def overlay(
         dot = {"mode": "markers", "marker": {"color": colour}} if len(xs) == 1 else {}
         traces.append(common | {"y": numbers(ys.mean(0)), "name": name, "line": line} | dot)
         seen.append(ys.ravel())
+        if not by_epoch and measure.startswith("val"):
+            at, ends = _aligned([curve[curve["whole"] == 1] for curve in whole], measure, x)
+            dots = {"mode": "markers", "marker": {"color": colour}, "showlegend": False}
+            points = {"x": numbers(at), "y": numbers(ends.mean(0)), "name": f"{name}, all images"}
+            traces += [common | dots | points] if len(at) else []
+            seen.append(ends.ravel())
+            later.append(ends.ravel())
         later.append(ys[:, len(xs) // 8 + (len(xs) > 2) :].ravel())
 
     if measure.endswith("jce"):
@@ -66,13 +75,19 @@ def overlay(
     return {"data": traces, "layout": layout}
 
 
-def _steady(curve: Array) -> Array:
-    """Ends of epochs alone, once there are a few: points between them come from a small sample."""
-    kept = curve["whole"] == 1
-    if kept.sum() < ENOUGH_EPOCHS:
+def _has_enough_epochs(curve: Array) -> bool:
+    ends = int((curve["whole"] == 1).sum())
+    return ends >= max(min(ENOUGH_EPOCHS, len(curve) - ends), 1)
+
+
+def _alike(curve: Array, measure: str, by_epoch: bool) -> Array:
+    """The points that one line may join.
+
+    Ends of epochs score all validation images, and points between them only a sample.
+    """
+    if not by_epoch and not measure.startswith("val"):
         return curve
-    kept[0] = True
-    return np.compress(kept, curve)
+    return np.compress((curve["whole"] == 1) == by_epoch, curve)
 
 
 def _aligned(curves: list[Array], measure: str, x: str) -> tuple[Array, Array]:

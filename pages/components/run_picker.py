@@ -5,37 +5,46 @@ from streamlit.delta_generator import DeltaGenerator
 
 from engine.runs import control
 from engine.runs.run import Run
-from engine.runs.store import all_runs, create_run
+from engine.runs.store import all_runs, create_run, delete_run
 from engine.training.config import RunConfig
 from engine.training.presets import preset
 
 from . import address, navigation
+from .clicks import action_button
 from .faults import fragment
+from .still_training import queue_note
 from .widget_keys import key_showing
 
 
 def pick_run(title_row: DeltaGenerator) -> Run | None:
-    """Draws the list of runs. Without a choice, the newest run is chosen."""
+    """Draws the list of runs. Without a choice, the newest run is chosen.
+
+    If the chosen run has gone it says so, and gives None: no other run takes its place unasked.
+    """
     runs = {run.id: run for run in all_runs()}
-    with title_row:
-        if not runs:
-            return None
-        if address.chosen_run_id() not in runs:
-            address.choose_run_id(next(iter(runs)))
-        labels, chosen = run_labels(list(runs.values())), address.chosen_run_id()
+    if runs and not address.chosen_run_id():
+        address.choose_run_id(next(iter(runs)))
+    chosen, labels = address.chosen_run_id(), run_labels(list(runs.values()))
+    if runs:
         # The browser knows a choice by its label, so a renamed run needs a new widget.
-        key = key_showing(f"run-picker-{labels[chosen]}", chosen)
-        st.selectbox(
+        key = key_showing(f"run-picker-{labels.get(chosen)}", chosen if chosen in runs else None)
+        title_row.selectbox(
             "Run",
             labels,
-            list(labels).index(chosen),
+            list(labels).index(chosen) if chosen in runs else None,
             format_func=labels.__getitem__,
             key=key,
-            on_change=lambda: address.choose_run_id(st.session_state[key]),
+            on_change=lambda: address.choose_run_id(st.session_state[key] or chosen),
+            placeholder="Choose a run",
             label_visibility="collapsed",
             width=280,
         )
-    return runs[address.chosen_run_id()]
+    if chosen and chosen not in runs:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.warning("This run has been deleted, or was made on another computer.")
+            label = "Open the newest run" if runs else "Dismiss"
+            st.button(label, on_click=address.choose_run_id, args=[""])
+    return runs.get(chosen)
 
 
 def run_labels(runs: list[Run]) -> dict[str, str]:
@@ -53,8 +62,10 @@ def pick_run_with_weights(title_row: DeltaGenerator) -> Run | None:
     """`pick_run`, for pages that need weights. Where there are none, it says what to do."""
     run = pick_run(title_row)
     if run is None:
+        if all_runs():
+            return None
         st.info("There is no trained network yet. The default one takes 10 to 20 seconds.")
-        if st.button("Train the default network", type="primary", icon=":material/play_arrow:"):
+        if action_button("Train the default network", type="primary", icon=":material/play_arrow:"):
             begin(preset())
             st.rerun()
     elif run.state().model_step is not None:
@@ -71,13 +82,16 @@ def pick_run_with_weights(title_row: DeltaGenerator) -> Run | None:
 def begin(config: RunConfig, name: str | None = None, *, one_epoch: bool = False) -> Run:
     """Makes a run, starts it, and chooses it."""
     run = create_run(config, name)
+    try:
+        control.start(run, one_epoch=one_epoch)
+    except Exception:
+        delete_run(run)
+        raise
     address.choose_run_id(run.id)
-    control.start(run, one_epoch=one_epoch)
     return run
 
 
 def _wait_for_weights(run: Run) -> None:
-    state = run.state()
-    if state.model_step is not None or not state.active:
+    if not run.exists or (state := run.state()).model_step is not None or not state.active:
         st.rerun()
-    st.info("This run is about to start training.", icon="spinner")
+    st.info(queue_note(run) or "This run is about to start training.", icon="spinner")

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import streamlit as st
 
 from engine.errors import GlassnetError
+from engine.runs.control import waiting_for
 from engine.runs.run import Run
 
 from .faults import fragment
@@ -17,6 +18,12 @@ def still_training(run: Run, *, refreshable: bool = True) -> None:
     with st.container():  # always there, so that what follows keeps its place
         if run.state().active:
             fragment(_note, every=1)(run, refreshable)
+
+
+def queue_note(run: Run) -> str:
+    """As Markdown. Empty if the run waits for nothing."""
+    other = waiting_for(run) if run.exists and run.state().status == "queued" else ""
+    return other and plain(f"Queued: waiting for {other}.")
 
 
 @contextmanager
@@ -31,9 +38,12 @@ def redrawn_if_dropped(run: Run, step: int) -> Iterator[None]:
 
 
 def _note(run: Run, refreshable: bool) -> None:
+    if not run.exists:
+        st.rerun()
     state = run.state()
     with st.container(horizontal=True, vertical_alignment="center"):
         done = f"{state.epoch} of {run.config.total_epochs} epochs"
-        st.caption(f"{plain(run.name)} is still training: {done} done.", width="content")
+        note = queue_note(run) or f"{plain(run.name)} is still training: {done} done."
+        st.caption(note, width="content")
         if (refreshable and st.button("Catch up", icon=":material/refresh:")) or not state.active:
             st.rerun()

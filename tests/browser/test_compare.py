@@ -71,7 +71,7 @@ def test_a_teacher_imports_compares_renames_and_deletes(app, trained, home, tmp_
 
 @pytest.mark.soak
 def test_find_a_rate_sweep_through_a_reload_repeat_and_export(app):
-    app.goto("/compare?preset=linear&epochs=1&train_images=2000&view=Sweep")
+    app.goto("/compare?preset=linear&epochs=1&train_images=2000&compare.view=Sweep")
     press(app, "Find a rate")
     use = app.get_by_role("button", name="Use 0.")
     rate = use.inner_text().split()[-1]

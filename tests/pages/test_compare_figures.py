@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from engine.runs.comparison import summarise, with_repeats
+from engine.runs.comparison import differences, summarise, with_repeats
 from engine.runs.run import CURVE
 from engine.runs.store import create_run
 from engine.runs.worker import train
@@ -42,12 +42,28 @@ def test_seeds_are_averaged_but_copies_of_one_seed_are_not():
     scores = {name: train(create_run(c, name)).val_accuracy for name, c in configs.items()}
     runs = summarise()[0][::-1]
     rows = difference_rows(group_labels(with_repeats(runs, runs)))
-    assert [(row["Run"], row["L2 regularisation"]) for row in rows] == [
-        *(("a (2 seeds)", "1e-05"), ("l2", "0.1"), ("copy", "1e-05"))
-    ]
-    assert list(rows[0]) == ["Run", "Validation", "Test", "L2 regularisation"]
+    best = [" :orange-badge[★ best]" in row["Run"] for row in rows]
+    assert best == [scores["b"] > scores["a"], False, scores["b"] < scores["a"]]
+    assert "2 seeds" in rows[0]["Run"] and rows[1]["Run"] == "l2"
+    assert rows[1]["Settings that differ"] == ":gray[L2 regularisation] 0\\.1"
     pair = [scores["a"], scores["b"]]
-    assert rows[0]["Validation"] == f"{np.mean(pair):.2%} ± {100 * np.std(pair, ddof=1):.2f}"
+    spread = f"{100 * np.std(pair, ddof=1):.2f}"
+    assert rows[0]["Validation"].split() == [f"{np.mean(pair):.2%}", "±", spread]
+    assert [[each.name for each in group] for group in with_repeats(runs[2:3], runs[2:3])] == [
+        ["b"]
+    ]
+
+
+def test_a_line_joins_only_points_of_one_kind():
+    points = curve([0, 0.5, 1, 1.5, 2], [0.1, 0.6, 0.9, 0.7, 0.95])
+    points["whole"] = [0, 0, 1, 0, 1]
+    line, dots = overlay({"a": points})["data"]
+    assert (line["y"], dots["y"], dots["mode"]) == ([0.1, 0.6, 0.7], [0.9, 0.95], "markers")
+
+
+def test_an_extended_run_differs_by_all_its_epochs():
+    base = preset("linear", epochs=2)
+    assert differences([base, base.replace(cycles=[(2, 2)])])["epochs"] == [2, 4]
 
 
 def test_metrics_and_weights_as_files(trained):

@@ -9,8 +9,9 @@ from engine.sweeps.space import TITLES
 from engine.sweeps.sweep import Trial
 
 from ..colours import GREY, SERIES
-from ..text import chart_text
+from ..text import chart_text, plain
 
+BEST = "★"
 COSTS = ("Parameters", "Training time")
 CHANGES = {"rate_changes": "Rate changes (step, α)", "cycles": "Added (after epoch, epochs)"}
 
@@ -19,14 +20,15 @@ def in_percent(share: float | None) -> float | None:
     return None if share is None else round(100 * share, 4)
 
 
-def run_row(each: Summary) -> dict[str, Any]:
+def run_row(each: Summary, best: bool = False) -> dict[str, Any]:
     config, state = each.record.config, each.state
     return {
         "Name": each.name,
+        "Best": BEST if best else "",
         "Status": Trial(each.run, config, state).status,
         "Validation": in_percent(state.val_accuracy),
         "Test": in_percent(state.test_accuracy),
-        "Epochs": state.epoch,
+        "Epochs done": state.epoch,
         "Parameters": each.parameters,
         "Seconds": state.train_seconds,
         "Dataset": config.dataset,
@@ -56,23 +58,30 @@ def group_labels(groups: list[list[Summary]]) -> dict[str, list[Summary]]:
     return labelled
 
 
-def difference_rows(groups: dict[str, list[Summary]]) -> list[dict[str, Any]]:
-    """Repeats show as mean ± standard deviation."""
+def difference_rows(groups: dict[str, list[Summary]]) -> list[dict[str, str]]:
+    """In Markdown. Repeats show as mean ± standard deviation.
+
+    The settings share one cell, which wraps: columns of their own would run off the page.
+    """
     differing = differences([group[0].record.config for group in groups.values()])
+    means = [(mean_and_deviation(group, "val_accuracy") or (-1,))[0] for group in groups.values()]
     rows = []
     for index, (label, group) in enumerate(groups.items()):
-        row = {"Run": label, "Validation": _score(group, "val_accuracy")}
-        row["Test"] = _score(group, "test_accuracy")
-        for name, values in differing.items():
-            several = name == "seed" and len(group) > 1
-            row[CHANGES.get(name, TITLES[name])] = "several" if several else _text(values[index])
-        rows.append(row)
+        best = len(groups) > 1 and means[index] == max(means) >= 0
+        row = {"Run": f"**{plain(label)}** :orange-badge[{BEST} best]" if best else plain(label)}
+        row |= {"Validation": _score(group, "val_accuracy"), "Test": _score(group, "test_accuracy")}
+        settings = [
+            f":gray[{CHANGES.get(name, TITLES[name])}] "
+            + ("several" if name == "seed" and len(group) > 1 else plain(_text(values[index])))
+            for name, values in differing.items()
+        ]
+        rows.append(row | ({"Settings that differ": " · ".join(settings)} if settings else {}))
     return rows
 
 
 def _score(group: list[Summary], score: str) -> str:
     mean, deviation = mean_and_deviation(group, score) or (None, None)
-    spread = "" if deviation is None else f" ± {100 * deviation:.2f}"
+    spread = "" if deviation is None else f"\u00a0±\u00a0{100 * deviation:.2f}"
     return "–" if mean is None else f"{mean:.2%}{spread}"
 
 
@@ -83,10 +92,9 @@ def _text(value: object) -> str:
 
 
 def cost_figure(groups: list[list[Summary]], runs: list[Summary], cost: str) -> dict[str, Any]:
-    """Validation accuracy against cost. Other runs on the same datasets are grey."""
+    """Validation accuracy against cost. The other `runs` are grey."""
     shown = {each.run for group in groups for each in group}
-    datasets = {group[0].record.dataset.digest for group in groups}
-    others = [e for e in runs if e.run not in shown and e.record.dataset.digest in datasets]
+    others = [each for each in runs if each.run not in shown]
     markers = [{"color": GREY, "size": 6, "opacity": 0.5}]
     markers += [
         {"color": SERIES[n % len(SERIES)], "size": 11, "symbol": n % 6} for n in range(len(groups))

@@ -7,9 +7,10 @@ import streamlit as st
 from engine.errors import GlassnetError
 from engine.runs.archive import SUFFIX, unpack
 
-from .. import address
+from ..clicks import action_button
 from ..faults import guard
 from ..text import plain
+from .ticks import tick
 
 
 def import_button() -> None:
@@ -24,7 +25,7 @@ def import_dialog() -> None:
         f"Run files ({SUFFIX}), as the Export tab makes them", accept_multiple_files=True
     )
     named = st.checkbox("Put each file's name before its run's name", value=len(files) > 1)
-    if st.button("Import", type="primary", disabled=not files):
+    if action_button("Import", type="primary", disabled=not files):
         imported, faults = [], []
         for file in files:
             prefix = f"{PurePath(file.name).stem[:60]}: " if named else ""
@@ -34,8 +35,7 @@ def import_dialog() -> None:
                 faults.append(str(error))
         st.session_state["import-report"] = len(imported), faults
         if imported:
-            st.session_state["ticked"] = imported
-            address.choose_run_id(imported[-1])
+            tick(imported)
         st.rerun()
 
 

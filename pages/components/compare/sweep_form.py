@@ -6,17 +6,19 @@ import streamlit as st
 
 from engine.sweeps import runner
 from engine.sweeps.space import TITLES, Space, can_vary, ladder, usual_space, usual_values
-from engine.sweeps.sweep import METHODS, MOST_TRIALS, create_sweep
+from engine.sweeps.sweep import METHODS, create_sweep
 from engine.training.config import RunConfig
 from engine.training.rate_finder import find_rate
 
 from .. import address, navigation
 from ..chart import chart
+from ..clicks import action_button
 from ..download import ensure_dataset
 from ..faults import guard
 from ..text import plain
 from .sweep_figures import rate_figure
 
+CHOICE = "compare.sweep"
 METHOD_TITLES = {"tpe": "Guided (TPE)", "random": "Random", "grid": "Grid"}
 
 
@@ -55,7 +57,7 @@ def _new_sweep(config: RunConfig) -> None:
             help="Guided search learns from earlier trials. A grid takes evenly spread values of "
             "each setting, as many as the number of trials allows.",
         )  # fmt: skip
-        trials = st.number_input("Trials", 1, MOST_TRIALS, 12, width=130)
+        trials = st.number_input("Trials", value=12, width=130)
         with st.popover("More"):
             prune = st.toggle("Stop hopeless trials early", True)
             scheduler = st.text_input(
@@ -63,11 +65,11 @@ def _new_sweep(config: RunConfig) -> None:
                 disabled=not find_spec("distributed"),
                 help="Runs the trials on a cluster that you trust. It needs Glassnet's dask extra.",
             )  # fmt: skip
-        begin = st.button("Start the sweep", type="primary", icon=":material/play_arrow:")
+        begin = action_button("Start the sweep", type="primary", icon=":material/play_arrow:")
     if begin and ensure_dataset(config.dataset):
         sweep = create_sweep(config, trials, space, method, prune=prune, scheduler=scheduler)
         runner.start(sweep)
-        st.session_state["sweep"] = sweep.id
+        address.choose(CHOICE, sweep.id)
         st.rerun()
 
 

@@ -2,16 +2,19 @@
 
 import streamlit as st
 
+from engine.runs.store import all_runs
 from engine.sweeps import runner
 from engine.sweeps.sweep import Sweep, Trial, best, list_sweeps
 
 from .. import address, navigation
 from ..chart import chart
+from ..choices import kept
+from ..clicks import action_button
 from ..faults import fragment, guard
 from ..text import plain
 from .runs_panel import COLUMNS
 from .sweep_figures import leaderboard, parallel_coordinates
-from .sweep_form import sweep_form
+from .sweep_form import CHOICE, sweep_form
 
 REFRESH_SECONDS = 1.0
 NEW = "new"
@@ -19,22 +22,20 @@ NEW = "new"
 
 def sweep_panel() -> None:
     sweeps = {sweep.id: sweep for sweep in list_sweeps()}
-    if st.session_state.get("sweep") not in (*sweeps, NEW):
-        worth_showing = (id for id, s in sweeps.items() if s.busy or "seed" not in s.plan.space)
-        st.session_state["sweep"] = next(worth_showing, NEW)
-    sweep = sweeps.get(st.session_state["sweep"])
+    worth_showing = (id for id, s in sweeps.items() if s.busy or "seed" not in s.plan.space)
+    if address.choice(CHOICE) not in (*sweeps, NEW):
+        _show(next(worth_showing, NEW))
+    sweep = sweeps.get(address.choice(CHOICE))
     with st.container(horizontal=True):
         if sweeps:
             labels = {NEW: "A new sweep"} | {id: _label(each) for id, each in sweeps.items()}
-            st.session_state["sweep-picker"] = st.session_state["sweep"]
-            st.selectbox(
-                "Sweep", labels, format_func=labels.__getitem__, key="sweep-picker", width=280,
-                on_change=lambda: _show(st.session_state["sweep-picker"]),
-                label_visibility="collapsed",
+            kept(
+                st.selectbox, "Sweep", CHOICE, NEW, options=labels, width=280,
+                format_func=labels.__getitem__, label_visibility="collapsed",
             )  # fmt: skip
         if sweep:
             st.button("New sweep", icon=":material/add:", on_click=_show, args=[NEW])
-            if st.button("Delete", icon=":material/delete:"):
+            if action_button("Delete", sweep.id, icon=":material/delete:"):
                 _delete(sweep)
     if sweep:
         busy = sweep.busy
@@ -44,7 +45,7 @@ def sweep_panel() -> None:
 
 
 def _show(sweep_id: str) -> None:
-    st.session_state["sweep"] = sweep_id
+    address.choose(CHOICE, sweep_id)
 
 
 def _label(sweep: Sweep) -> str:
@@ -76,22 +77,17 @@ def _draw(sweep: Sweep, busy: bool) -> None:
 
 
 def _controls(sweep: Sweep, trials: list[Trial], busy: bool) -> None:
-    total, ended, winner = sweep.plan.trials, sum(trial.ended for trial in trials), best(trials)
-    done = sweep.is_done(trials)
-    if busy:
-        training = any(trial.state.active for trial in trials)
-        status = "Running" if training or ended else "Waiting to start"
-    else:
-        status = "Finished" if done else "Stopped"
+    winner, done = best(trials), sweep.is_done(trials)
+    share = 1.0 if done else sum(trial.ended for trial in trials) / sweep.plan.trials
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.progress(min(ended / total, 1.0), f"{status}: {ended} of {total} trials")
-        if busy and st.button("Stop", icon=":material/stop:"):
+        st.progress(share, sweep.summary(trials))
+        if busy and action_button("Stop", sweep.id, icon=":material/stop:"):
             runner.stop(sweep)
-        if not busy and not done and st.button("Resume", icon=":material/resume:"):
+        if not busy and not done and action_button("Resume", sweep.id, icon=":material/resume:"):
             runner.start(sweep)
             st.rerun()
-        use = st.button(
-            "Use the best", type="primary", disabled=not winner,
+        use = action_button(
+            "Use the best", winner and winner.run.id, type="primary", disabled=not winner,
             help="Opens the best trial on the Train page, with its settings in the sidebar.",
         )  # fmt: skip
     if winner and use:
@@ -104,6 +100,8 @@ def _controls(sweep: Sweep, trials: list[Trial], busy: bool) -> None:
 @guard()
 def _delete(sweep: Sweep) -> None:
     with_trials = st.checkbox("Delete its trials too")
-    if st.button("Delete the sweep", type="primary"):
+    if action_button("Delete the sweep", sweep.id, type="primary"):
         runner.delete_sweep(sweep, with_trials=with_trials)
+        if address.chosen_run_id() not in {run.id for run in all_runs()}:
+            address.choose_run_id("")
         st.rerun()

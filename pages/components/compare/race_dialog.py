@@ -8,15 +8,22 @@ from engine.nn.layer import Array
 from engine.runs.run import CURVE, Run
 
 from ..chart import chart
+from ..clicks import action_button
+from ..faults import guard
 from ..overlay import overlay
 from ..text import percent, plain
 
 
-def race_panel(run: Run) -> None:
+@st.dialog("Race TensorFlow", width="large", on_dismiss="rerun")
+@guard()
+def race_dialog(run: Run) -> None:
+    run.require()
     result = stored_race(run)
     with st.container(horizontal=True, vertical_alignment="center"):
-        again = "Race again" if result else "Start the race"
-        begin = st.button(again, type="secondary" if result else "primary", icon=":material/flag:")
+        begin = action_button(
+            "Race again" if result else "Start the race", run.id, name="race",
+            type="secondary" if result else "primary", icon=":material/flag:",
+        )  # fmt: skip
         st.caption(
             f"Keras trains the network of {plain(run.name)} from the same first weights, on the "
             "same batches. It waits until nothing else is training. Stay here until it ends.",
@@ -28,7 +35,7 @@ def race_panel(run: Run) -> None:
             race(run, lambda done: bar.progress(done, "Training" if done else "Waiting for Keras"))
         finally:
             bar.empty()
-        st.rerun()
+        st.rerun(scope="fragment")
     if result:
         _show(run, result)
 
@@ -47,7 +54,9 @@ def _show(run: Run, result: RaceResult) -> None:
             "Trained by": name,
             "Seconds": f"{seconds:.1f}",
             "Images a second": f"{speed:,.0f}",
-            "Last validation accuracy": percent(curves[name]["val_accuracy"][-1]),
+            "Last validation accuracy": percent(
+                next(iter(curves[name]["val_accuracy"][::-1]), None)
+            ),
         }
         for name, seconds, speed in zip(
             curves, (state.train_seconds, result.seconds[-1]), speeds, strict=True
