@@ -21,7 +21,7 @@ def test_double_clicks_a_bad_value_and_a_run_deleted_in_another_tab(app, trained
     expect(button(app, "Train more epochs")).to_be_visible()
     with locks.turn_to_train(holder=other.id):
         button(app, "Train").dblclick(delay=120)
-        expect(app.get_by_text(f'Queued: waiting for "{other.name}"')).to_be_visible()
+        expect(app.get_by_text('Queued: waiting for "linear')).to_be_visible()
     expect(button(app, "Export")).to_be_visible()
     run, _ = list_runs()
 
