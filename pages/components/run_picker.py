@@ -43,7 +43,7 @@ def pick_run(title_row: DeltaGenerator) -> Run | None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.warning("This run has been deleted, or was made on another computer.")
             label = "Open the newest run" if runs else "Dismiss"
-            st.button(label, on_click=address.choose_run_id, args=[""])
+            st.button(label, "leave-deleted-run", on_click=address.choose_run_id, args=[""])
     return runs.get(chosen)
 
 
