@@ -10,7 +10,7 @@ FEWEST_STEPS, MOST_EPOCHS = 240, 60
 SMALL_SET = 8000
 """Presets are tuned for tens of thousands of images. Below this, they would take too few steps."""
 ON_OTHER_DATA = {
-    "handwriting": ("Suited to this dataset", "A small convolutional network: a good first try."),
+    "handwriting": ("A good first try", "A small convolutional network that trains quickly."),
     "fashion-cnn": (
         "Deeper, for hard pictures",
         "A deeper convolutional network. It takes longer.",

@@ -13,7 +13,9 @@ def plain(text: object) -> str:
     """For anything that renders Markdown: labels, captions, alerts, toasts and metrics."""
     escaped = re.sub(r"[!-/:-@\[-`{-~]", lambda mark: f"\\{mark[0]}", " ".join(str(text).split()))
     # Emoji codes, icons, arrows and bare links are found after unescaping; this breaks them up.
-    return re.sub(r"\\[:@<-](?=\S)|(?<=www)\\\.", lambda mark: mark[0] + JOINER, escaped)
+    return re.sub(
+        r"\\[:@<](?=\S)|\\-(?=\\[->])|(?<=www)\\\.", lambda mark: mark[0] + JOINER, escaped
+    )
 
 
 def chart_text(text: object) -> str:

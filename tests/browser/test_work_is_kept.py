@@ -44,7 +44,7 @@ def test_settings_choices_and_drawings(app):
     expect(drawings).to_have_count(2)
     press(app, "Put it back")
     expect(drawings).to_have_count(3)
-    press(app, "Edit this class")
+    press(app, "Rename class")
     app.get_by_role("textbox", name="New name").fill("7")
     press(app, "Rename it")
     expect(app.get_by_role("button", name="Keep as 7")).to_be_visible()
@@ -53,6 +53,9 @@ def test_settings_choices_and_drawings(app):
     app.reload()
     app.get_by_role("radio", name="Draw").click()
     expect(app.get_by_role("button", name="Keep as 7")).to_be_visible()
+    sketchbooks()["marks"].remove_class(1)  # as from another tab
+    app.draw(SEVEN)
+    expect(app.get_by_role("button", name="Choose a class")).to_be_disabled()
     app.go_back()
     expect(epochs).to_have_value("3")
     expect(app.get_by_role("spinbutton", name="Batch size")).to_have_value("100")

@@ -11,7 +11,7 @@ from engine.training.presets import PRESETS
 from engine.training.progress import Progress
 from pages.components import curves, images
 from pages.components.address import from_query, to_query
-from pages.components.text import csv_bytes
+from pages.components.text import JOINER, csv_bytes, plain
 
 changes = st.fixed_dictionaries(
     {},
@@ -72,3 +72,7 @@ def test_the_validation_sample_and_the_whole_set_are_separate_lines():
     lines = curves.training_curves(curve, RunConfig(), Progress(), "")["data"]
     epochs = {line["name"]: line["x"] for line in lines}
     assert (epochs["Validation sample"], epochs["Validation"]) == ([0, 1, 2], [0.5, 1.5, 2.5])
+
+
+def test_a_name_can_be_copied_from_the_page_but_makes_no_arrow():
+    assert JOINER not in plain("linear-1") and plain("a -> b -- c").count(JOINER) == 2

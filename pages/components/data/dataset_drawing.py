@@ -25,19 +25,27 @@ KINDS = ("Drawings or writing", "Photos of things")
 
 def draw() -> None:
     books = sketchbooks()
+    if books and address.choice("data.drawn") not in [*books]:
+        address.choose("data.drawn", next(iter(books)))
+        _choose_class()
     if not books or st.session_state.get("new-sketchbook"):
         _new(can_cancel=bool(books))
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         name = kept(
             st.selectbox, "Dataset", "data.drawn", next(iter(books)), options=list(books),
-            label_visibility="collapsed", width=240,
+            on_change=_choose_class, label_visibility="collapsed", width=240,
         )  # fmt: skip
         st.button("New dataset", type="tertiary", on_click=_ask_for_new, args=[True])
         st.space("stretch")
         _prepare_again(books[name])
         delete_button(name)
     fragment(_studio)(books[name])
+
+
+def _choose_class(name: str | None = None) -> None:
+    """With no name, the first."""
+    address.choose("data.class", name)
 
 
 def _ask_for_new(asked: bool) -> None:
@@ -58,6 +66,7 @@ def _new(can_cancel: bool) -> None:
     if start:
         book = start_sketchbook(name, re.split(COMMAS, classes), things=kind == KINDS[1])
         address.choose("data.drawn", book.cover.name)
+        _choose_class()
         _ask_for_new(False)
         st.rerun()
 
@@ -74,15 +83,16 @@ def _studio(book: Sketchbook) -> None:
     names = book.cover.names
     left, right = st.columns([2, 3], gap="large")
     with left:
-        # The choice is by name, so that a class renamed or removed elsewhere is not mistaken.
+        # Once the chosen class is renamed or removed elsewhere, no other silently takes its place.
+        if address.choice("data.class") is None:
+            _choose_class(next(iter(names.values())))
         name = kept(
-            st.pills, "Class", "data.class", next(iter(names.values())),
-            options=list(names.values()), required=True, format_func=plain,
-            label_visibility="collapsed",
+            st.pills, "Class", "data.class", None, options=list(names.values()), required=True,
+            format_func=plain, wrap=True, label_visibility="collapsed",
         )  # fmt: skip
-        label = book.cover.classes.index(name)
+        label = book.cover.classes.index(name) if name else None
         _new_picture(book, label, name)
-        with st.container(horizontal=True), guard():
+        with st.container(horizontal=True, gap="small"), guard():
             _edit_classes(book, label, name)
     with right:
         key = f"drawings-{book.folder.name}"
@@ -104,15 +114,16 @@ def _rows(book: Sketchbook) -> str:
     )
 
 
-def _new_picture(book: Sketchbook, label: int, name: str) -> None:
+def _new_picture(book: Sketchbook, label: int | None, name: str | None) -> None:
     state, photos = st.session_state, book.cover.preparation != "handwriting"
     above, row = st.container(), st.container(horizontal=True, vertical_alignment="center")
     number = state.get("photos-kept", 0)
     with row:
         # A second click finds the pad empty, so quick work is never taken for a double click.
         st.button(
-            f"Keep as {plain(name)}", f"keep-{book.folder.name}-{label}", type="primary",
-            shortcut="K", on_click=state.update, args=[{"keep-as": (book, label)}],
+            f"Keep as {plain(name)}" if name else "Choose a class above",
+            f"keep-{book.folder.name}-{label}", type="primary", shortcut="K", disabled=not name,
+            on_click=state.update, args=[{"keep-as": (book, label)}],
         )  # fmt: skip
         camera = photos or kept(st.toggle, "Use the camera", "data.camera", False)
     with st.container(), guard():
@@ -131,7 +142,7 @@ def _new_picture(book: Sketchbook, label: int, name: str) -> None:
             canvas("sketch", live=False)
 
 
-def _edit_classes(book: Sketchbook, label: int, name: str) -> None:
+def _edit_classes(book: Sketchbook, label: int | None, name: str | None) -> None:
     """A popover's key changes with the classes, which closes it."""
     subject, submit = (book.folder.name, label, name), st.form_submit_button
     key = f"{book.folder.name}-{book.cover.classes}-{label}"
@@ -139,21 +150,23 @@ def _edit_classes(book: Sketchbook, label: int, name: str) -> None:
         text = st.text_input("Name of the class")
         if action_button("Add it", book.folder.name, draw=submit):
             book.add_classes(re.split(COMMAS, text))
-            address.choose("data.class", [*book.cover.names.values()][-1])
+            _choose_class([*book.cover.names.values()][-1])
             st.rerun()
-    with st.popover("Edit this class", key=f"edit-{key}"):
-        with st.form(f"rename-{key}", border=False):
-            text = st.text_input("New name", name)
-            if action_button("Rename it", subject, draw=submit):
-                book.rename_class(label, text)
-                address.choose("data.class", book.cover.names[label])
-                st.rerun()
+    if label is None:
+        return
+    with st.popover("Rename class", key=f"rename-{key}"), st.form(f"name-{key}", border=False):
+        text = st.text_input("New name", book.cover.names[label])
+        if action_button("Rename it", subject, draw=submit):
+            book.rename_class(label, text)
+            _choose_class(book.cover.names[label])
+            st.rerun()
+    with st.popover("Remove class", key=f"remove-{key}"):
         count = len(book.drawings(label))
-        with st.expander("Remove it"):
-            st.write(plain(f'Remove "{name}" and its pictures ({count:,}) for good?'))
-            if action_button("Remove the class", (*subject, count)):
-                book.remove_class(label)
-                st.rerun()
+        st.write(plain(f'Remove "{name}" and its pictures ({count:,}) for good?'))
+        if action_button("Remove it", (*subject, count)):
+            book.remove_class(label)
+            _choose_class()
+            st.rerun()
 
 
 def _train(book: Sketchbook) -> None:

@@ -95,7 +95,10 @@ def _preset(config: RunConfig, own_layers: bool) -> None:
     # The browser knows a choice by its label, so a new label needs a new widget.
     shared = _binding("preset", config.preset, config.dataset)
     st.selectbox(
-        options=labels, index=list(labels).index(config.preset), format_func=labels.get, **shared
+        options=labels,
+        index=list(labels).index(config.preset),
+        format_func=labels.__getitem__,
+        **shared,
     )
     st.caption("With layers of your own." if own_layers else summary)
 
