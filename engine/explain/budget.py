@@ -13,6 +13,7 @@ import numpy as np
 from ..fast.parallel.plan import image_cost
 from ..nn.layer import Array
 from ..nn.network import Network
+from ..training.model import SMALLEST_SLICE
 
 OnProgress = Callable[[float], object]
 """Hears the share of the work that is done."""
@@ -38,7 +39,9 @@ def affordable(
 
 def batches(network: Network, rows: Array, speed: float = PREDICTING) -> list[Array]:
     """The rows, in pieces that each take a fraction of a second and little memory."""
-    held = network.shapes if speed == TRACING else (network.shapes[0], network.shapes[-1])
-    fitting = max(1, BATCH_NUMBERS // sum(map(prod, held)))
+    held = sum(map(prod, network.shapes))
+    if speed != TRACING and held * SMALLEST_SLICE < BATCH_NUMBERS:  # a model cuts its own slices
+        held = prod(network.shapes[0]) + network.classes
+    fitting = max(1, BATCH_NUMBERS // held)
     size = affordable(network, fitting, BATCH_SECONDS, speed, fewest=1)
     return np.array_split(rows, max(1, -(-len(rows) // size)))

@@ -8,19 +8,23 @@ from .finding import Cause, Finding
 
 OFF, FAR_OFF = 2.5, 9
 """A rate this many times above or below the suited one is suspect."""
-L2_COST, CRUSHING_L2 = 0.05, 0.1
+L2_COST = 0.05
+HEAVY_L2, CRUSHING_L2 = 0.003, 0.1
 MOSTLY_DEAD = 0.6
 
 
 def crushing_l2(case: Evidence) -> Finding | None:
-    """L2 that does harm even at the rate that suits."""
+    """L2 that does harm even at the rate that suits, or is much further off than the rate."""
     l2, rate = case.config.l2, max(case.rates)
     if l2 <= HARMLESS_L2 or not case.failing:
         return None
     with_l2, without = (
         case.probe.accuracy(case.suited_rate, each) if case.probe else 0 for each in (l2, 0)
     )
-    if without - with_l2 < L2_COST and l2 < CRUSHING_L2:
+    off = max(_above(case), _below(case))
+    crushing = l2 >= CRUSHING_L2 and off < FAR_OFF * OFF
+    heavy = l2 >= HEAVY_L2 and off < 1.5 * OFF and case.accuracy > case.beyond_chance(0.5)
+    if without - with_l2 < L2_COST and not crushing and (case.diverged or not heavy):
         return None
     evidence = f"L2 of {l2:g} drags the weights towards 0."
     if case.probe and without - with_l2 >= L2_COST:
@@ -34,7 +38,7 @@ def crushing_l2(case: Evidence) -> Finding | None:
 
 
 def rate_too_high(case: Evidence) -> Finding | None:
-    if not case.failing or not _too_high(case):
+    if not (case.diverged or (case.failing and _above(case) > max(OFF, _below(case)))):
         return None
     rate = max(case.rates)
     if case.diverged:
@@ -47,22 +51,22 @@ def rate_too_high(case: Evidence) -> Finding | None:
             f"At a learning rate of {rate:g} the weights overshoot: JCE is {case.jce:.3g}, and "
             f"{case.scores}."
         )
-    return _retuned(case, fault, "rate too high", evidence + _trial(case))
+    return _retuned(case, fault, "rate too high", evidence)
 
 
 def rate_too_low(case: Evidence) -> Finding | None:
-    if not case.failing or not _too_low(case):
+    if not case.failing or _below(case) < FAR_OFF:
         return None
     evidence = f"At a learning rate of {min(case.rates):g} the weights crawl: {case.scores}."
-    return _retuned(case, "Steps too small", "rate too low", evidence + _trial(case))
+    return _retuned(case, "Steps too small", "rate too low", evidence)
 
 
 def slow_l2(case: Evidence) -> Finding | None:
     """L2 whose harm takes longer to show than a probe lasts."""
-    if case.config.l2 < 10 * HARMLESS_L2 or not case.failing:
+    if case.config.l2 < HEAVY_L2 or not case.failing:
         return None
     evidence = f"L2 of {case.config.l2:g} keeps the weights too small to fit: {case.scores}."
-    return _retuned(case, "Too much regularisation", "too much L2", evidence + _trial(case))
+    return _retuned(case, "Too much regularisation", "too much L2", evidence)
 
 
 def dead_layer(case: Evidence) -> str:
@@ -77,21 +81,20 @@ def dead_layer(case: Evidence) -> str:
     )
 
 
-def _too_high(case: Evidence) -> bool:
-    above, below = max(case.rates) / case.suited_rate, case.suited_rate / min(case.rates)
-    return case.diverged or (above > OFF and above >= below)
+def _above(case: Evidence) -> float:
+    return max(case.rates) / case.suited_rate
 
 
-def _too_low(case: Evidence) -> bool:
-    return case.suited_rate / min(case.rates) > FAR_OFF
+def _below(case: Evidence) -> float:
+    return case.suited_rate / min(case.rates)
 
 
-def _trial(case: Evidence) -> str:
+def _trial(case: Evidence, rate: float) -> str:
     if not case.probe:
         return f" A usual rate for {case.config.optimizer} is {case.suited_rate:g}."
     return (
-        f" In a trial of just {case.probe.steps} steps at {case.suited_rate:g}, the same network "
-        f"got {case.probe.accuracy(case.suited_rate):.0%} right."
+        f" In a trial of just {case.probe.steps} steps at {rate:g}, the same network "
+        f"got {case.probe.accuracy(rate):.0%} right."
     )
 
 
@@ -102,6 +105,7 @@ def _retuned(case: Evidence, fault: str, cause: Cause, evidence: str) -> Finding
     changes = [f"a learning rate of {rate:g}"] if {rate} != set(case.rates) else []
     changes += [f"L2 of {l2:g}"] if l2 != case.config.l2 else []
     remedy = f"Use {' and '.join(changes)}"
+    evidence += "" if cause == "too much L2" else _trial(case, rate)
     return case.finding(fault, cause, evidence, remedy, learning_rate=rate, l2=l2)
 
 

@@ -75,7 +75,7 @@ def _pictures(
     places = places[first : first + PAGE]
     text += ", the surest first." if total > 1 else "."
     if total > PAGE:
-        text += f" Showing {first + 1:,} to {first + len(places):,}, page"
+        text += f" This page has {first + 1:,} to {first + len(places):,}."
     caption.caption(text)
     captions = [f"{share:.0%}" for share in result.confidence[places]]
     if not one_cell:

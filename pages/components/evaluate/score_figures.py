@@ -54,9 +54,9 @@ def confusion_matrix(
         "hoverinfo": "text",
     }
     axis = {"tickvals": list(range(len(shown))), "ticktext": names, "fixedrange": True}
-    axis |= {"showgrid": False, "zeroline": False}
+    axis |= {"showgrid": False, "zeroline": False, "ticklabeloverflow": "allow"}
     layout: Figure = {
-        "xaxis": axis | {"title": {"text": "The network's answer"}},
+        "xaxis": axis | {"title": {"text": "The network's answer"}, "autotickangles": [0, -40]},
         "yaxis": axis | {"title": {"text": "True class"}, "autorange": "reversed"},
         "margin": {"t": 10},
         "shapes": [],
