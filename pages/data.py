@@ -5,6 +5,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from pages.components import navigation
 from pages.components.assets import WEB
+from pages.components.choices import kept
 from pages.components.data.dataset_browser import browse
 from pages.components.data.dataset_drawing import draw
 from pages.components.data.dataset_import import bring
@@ -14,17 +15,16 @@ TASKS = {"Browse": "photo_library", "Import": "upload", "Draw": "draw"}
 
 def render(title_row: DeltaGenerator) -> None:
     st.html(WEB / "classes.css")
-    if st.session_state.pop("just-imported", False) or "data-task" not in st.session_state:
-        st.session_state["data-task"] = "Browse"
     with title_row:
-        task = st.segmented_control(
+        task = kept(
+            st.segmented_control,
             "Task",
-            list(TASKS),
+            "data.view",
+            "Browse",
+            options=list(TASKS),
             required=True,
             format_func=lambda name: f":material/{TASKS[name]}: {name}",
-            key="data-task",
             label_visibility="collapsed",
-            persist_state="session",
         )
     if task != "Import":
         st.session_state.pop("draft", None)  # it may be large

@@ -13,6 +13,7 @@ from ..data.catalog import dataset_names, load_dataset
 from ..data.dataset import DatasetInfo
 from ..errors import GlassnetError
 from ..pictures import Preparation
+from ..runs.dependants import dependants
 from .output import AsJson, print_json, print_table
 from .training import progress_bar
 
@@ -103,6 +104,7 @@ def delete_data(name: Annotated[str, typer.Argument(metavar="NAME")]) -> None:
     if name not in builtin.BUILT_IN and not user_datasets.folder_of(name).exists():
         raise GlassnetError(f'There is no dataset "{name}".')
     user_datasets.delete_dataset(name)
+    print(_printable(f'Deleted "{name}". {dependants(name)}'), file=sys.stderr)
 
 
 def _fields(info: DatasetInfo) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from ..system.files import Versioned, atomic_folder, read_json, write_json
 
 TRAIN, VALIDATION, TEST = 0, 1, 2
 SPLIT_SEED = 101
+MEAN_VALUES = 6_000_000
 ENOUGH_TO_CHOOSE = 50
 """With fewer validation images than this, the best epoch and the calibration would be luck."""
 
@@ -89,10 +90,10 @@ class Dataset:
         return np.flatnonzero(self.labels == label)
 
     def mean_image(self, label: int) -> Array:
-        """The average of a class's images, as bytes."""
+        """The average of a class's images, as bytes; of an even sample, if they are huge."""
         rows = self.rows_of(label)
-        pieces = np.array_split(rows, 1 + len(rows) * self.images[0].size // 10_000_000)
-        total = sum(self.images[piece].sum(axis=0, dtype=np.float64) for piece in pieces)
+        rows = rows[:: 1 + len(rows) * self.images[0].size // MEAN_VALUES]
+        total = self.images[rows].sum(axis=0, dtype=np.uint32)
         return np.asarray(np.rint(total / max(len(rows), 1)), np.uint8)
 
 

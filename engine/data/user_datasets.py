@@ -39,6 +39,13 @@ def folder_of(name: str) -> Path:
     return own_folders().get(name) or next(p for p in places if not (p / DELETED).exists())
 
 
+def stamp(name: str) -> int:
+    """Tells a dataset from a later one of the same name, or from itself once changed."""
+    with suppress(OSError):
+        return (folder_of(name) / "dataset.json").stat().st_mtime_ns
+    return 0
+
+
 def free_name(text: str) -> str:
     name = checked(text, "dataset")
     if name in BUILT_IN or folder_of(name).exists():

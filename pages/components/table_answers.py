@@ -37,7 +37,7 @@ def table_options(key: str) -> tuple[str | None, str]:
 def table_answers(
     run: Run, file: UploadedFile, options: tuple[str | None, str] | None = None
 ) -> None:
-    """For a file that `engine.runs.table_answers.is_table`. It asks for `options` if not given."""
+    """For a file that `engine.predict.tables.is_table`. It asks for `options` if not given."""
     column, encoding = options or table_options("answers")
     key = (file.file_id, run.id, run.state().model_step, column, encoding)
     if st.session_state.get("table-answers", [None])[0] != key:

@@ -27,11 +27,22 @@ def test_import_with_a_preview_and_answer_a_table_with_no_labels(app, trained, m
     upload(app, "pets.zip", zipped(pictures(labels=names) | {"notes.doc": b""}))
     expect(app.get_by_text("1 skipped")).to_be_visible()
     expect(app.locator(".classes b")).to_have_text(sorted(set(names)))
-    app.get_by_role("button", name="Save dataset").click()
+    app.get_by_role("button", name="Save dataset").dblclick()
     expect(app.get_by_role("button", name="Train on it")).to_be_visible()
     expect(app.locator(".classes b")).to_have_text(sorted(set(names)))
     assert sorted(contents(load_dataset("pets"))) == sorted(expected(labels=names))
     assert "dataset=pets" in app.url and "batch_size=4" in app.url
+    expect(app.get_by_text("already a dataset")).to_have_count(0)
+
+    app.get_by_role("radio", name="Import").click()
+    files = pictures("{label}/{n}.png", labels=["a/x", "a/y", "b/z"] * 8)
+    upload(app, "two.zip", zipped(files))
+    app.get_by_text("the names of the level 2 folders").click()
+    expect(app.locator(".classes b")).to_have_text(list("xyz"))
+    app.get_by_role("button", name="Save dataset").click()
+    expect(app.get_by_role("button", name="Train on it")).to_be_visible()
+    app.reload()
+    expect(app.get_by_text("The labels come from the names of the level 2")).to_be_visible()
 
     app.get_by_role("radio", name="Import").click()
     upload(app, "test.csv", table([row[1:] for row in rows(mnist.images[:9], range(9))]))

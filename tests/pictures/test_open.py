@@ -35,7 +35,7 @@ def test_each_format_gives_the_same_picture(kind):
 
 
 def test_a_heic_photo_is_turned_once():
-    """The file is PAGE, stored on its side with orientation 6. Our library cannot write HEIC."""
+    """The file is PAGE, stored on its side with orientation 6."""
     assert abs(grey(Path(__file__).with_name("sideways.heic")) - PAGE).mean() < 2
 
 

@@ -12,7 +12,7 @@ from ...errors import GlassnetError
 from ...nn.layer import Array
 from ..names import is_missing
 from . import limits
-from .choices import ChoiceError, dataset_of, one_dataset, preview
+from .choices import Choice, ChoiceError, dataset_of, one_dataset, preview
 from .collector import Batch, Collector, square_shape
 from .entries import Entry
 from .labels.sheets import choose_column, label_columns
@@ -144,7 +144,10 @@ def _labels(
         if other.shape[0] == array.shape[0] and named_part(other.entry.name) in (part, None)
     }
     if not own and len(fitting) > 1 and asked not in fitting:
-        choices = {key: preview(other.texts(encoding)) for key, other in fitting.items()}
+        choices = {
+            key: Choice(other.entry.name, preview(other.texts(encoding)))
+            for key, other in fitting.items()
+        }
         raise ChoiceError(f"Which labels go with {array.entry.name}?", "label_column", choices)
     if own := fitting.get(asked or "") or own or next(iter(fitting.values()), None):
         return own.entry.name, own.texts(encoding)

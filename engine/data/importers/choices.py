@@ -4,7 +4,7 @@ import re
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ...errors import GlassnetError
 from ..names import natural
@@ -18,6 +18,11 @@ NOT_A_DATASETS_NAME = {
 MOST_LISTED = 8
 
 
+class Choice(NamedTuple):
+    title: str
+    preview: str
+
+
 class ChoiceError(GlassnetError):
     """`option` is the field of Options to set; `choices` describes each value that it may take."""
 
@@ -25,11 +30,14 @@ class ChoiceError(GlassnetError):
         self,
         question: str,
         option: Literal["labels", "label_column", "only"],
-        choices: Mapping[str, str],
+        choices: Mapping[str, Choice],
     ) -> None:
         self.question, self.option, self.choices = question, option, dict(choices)
         flag = "--" + option.replace("_", "-")
-        ways = [f"{flag} {shlex.quote(value)} ({what})" for value, what in choices.items()]
+        ways = [
+            f"{flag} {shlex.quote(value)} ({f'{title}; ' * (title != value)}{shown})"
+            for value, (title, shown) in choices.items()
+        ]
         more = f", or one of {len(ways) - MOST_LISTED:,} more" * (len(ways) > MOST_LISTED)
         super().__init__(f"{question} Choose {' or '.join(ways[:MOST_LISTED])}{more}.")
 
@@ -70,9 +78,9 @@ def which_dataset(groups: Mapping[str, list[str]], only: str | None) -> set[str]
         return set(groups[only])
     if len(groups) > 1 and only != ALL:
         choices = {
-            key: names[0] + f" and {len(names) - 1:,} more" * (len(names) > 1)
+            key: Choice(key, names[0] + f" and {len(names) - 1:,} more" * (len(names) > 1))
             for key, names in groups.items()
         }
-        together = {ALL: "they are one dataset, in which a label always means the same"}
+        together = {ALL: Choice("all together", "only if a label means the same in each")}
         raise ChoiceError(f"These look like {len(groups):,} datasets.", "only", choices | together)
     return {name for names in groups.values() for name in names}

@@ -7,7 +7,7 @@ from math import prod
 
 from ...errors import GlassnetError
 from ..names import label_name, tidy
-from .choices import ChoiceError, preview
+from .choices import Choice, ChoiceError, preview
 from .collector import square_shape
 from .features import refuse_features
 from .lines import INDEX_NAMES, LABEL_NAMES, NUMBER, NotPixelsError, Table, count_numbers
@@ -182,7 +182,9 @@ def _label_end(table: Table, first: int, last: int) -> int:
 def _which(table: Table, columns: list[int]) -> ChoiceError:
     titles = " or ".join(title(table, column) for column in columns[:5])
     choices = {
-        (table.header and table.header[c]) or str(c + 1): preview(_tally(table, c).elements())
+        (table.header and table.header[c]) or str(c + 1): Choice(
+            title(table, c), preview(_tally(table, c).elements())
+        )
         for c in columns[:5]
     }
     return ChoiceError(f"{table.entry.name}: the label could be {titles}.", "label_column", choices)

@@ -1,22 +1,36 @@
 """Looking through a dataset."""
 
+from collections import Counter
+
 import streamlit as st
 
 from engine.data.builtin import BUILT_IN, needs_download
 from engine.data.catalog import dataset_names, load_dataset
 from engine.data.dataset import Dataset
-from engine.data.user_datasets import delete_dataset
+from engine.data.user_datasets import delete_dataset, stamp
+from engine.runs.dependants import dependants
 from engine.training.presets import preset
 from engine.training.recipes import recipe
 
 from .. import address, navigation
 from ..chart import chart
+from ..choices import kept
+from ..clicks import action_button
 from ..download import ensure_dataset, retried
 from ..faults import guard
 from ..images import gallery
 from ..run_picker import begin
 from ..text import plain
-from .dataset_figures import PARTS, TOO_FEW, class_rows, counts_figure, facts
+from ..widget_keys import key_showing
+from .dataset_figures import (
+    PARTS,
+    TOO_FEW,
+    class_list,
+    class_rows,
+    counts_figure,
+    facts,
+    thumbnails,
+)
 
 CLASSES_A_PAGE, IMAGES_A_PAGE = 20, 120
 
@@ -35,31 +49,51 @@ def browse() -> None:
     dataset = load_dataset(name)
     with buttons:
         classes = dataset.info.classes
-        label = st.selectbox(
+        chosen = kept(
+            st.selectbox,
             "Class",
-            range(len(classes)),
+            "data.class",
             None,
-            classes.__getitem__,
-            key=f"class-of-{dataset.info.digest}",
+            options=classes,
             placeholder="All classes",
             label_visibility="collapsed",
             width=180,
         )
-        if st.button("Train on it", type="primary", icon=":material/play_arrow:"):
-            address.set_settings(recipe(dataset.info))
-            begin(address.settings())
+        label = None if chosen is None else classes.index(chosen)
+        subject = (name, dataset.info.digest)
+        if action_button("Train on it", subject, type="primary", icon=":material/play_arrow:"):
+            begin(config := recipe(dataset.info))
+            address.set_settings(config)
             navigation.go("train")
+    saved, report = st.session_state.get("import-report", ("", None))
+    if report and saved == name:
+        st.success(plain(f'Saved "{name}".'), icon=":material/check:")
+        import_report(*report)
     if label is None:
         overview(dataset)
     else:
         _one_class(dataset, label)
 
 
+def import_report(notes: list[str], skipped: list[tuple[str, str]]) -> None:
+    if notes:
+        st.caption(plain(" ".join(notes[:10])))
+    if skipped:
+        why, count = Counter(why for _, why in skipped).most_common(1)[0]
+        title = f"{len(skipped):,} skipped. {'Most often: ' * (count < len(skipped))}{why}"
+        with st.expander(plain(title), icon=":material/warning:"):
+            st.dataframe([{"What": where, "Why": why} for where, why in skipped[:5000]])
+
+
 def overview(dataset: Dataset) -> None:
     info = dataset.info
+    if info.labels_from:
+        st.write(plain(f"The labels come from {info.labels_from}."))
+    if len(info.classes) > CLASSES_A_PAGE:
+        st.html(class_list(dataset))
     left, right = st.columns([3, 2], gap="large")
     with left:
-        labels = _page(len(info.classes), CLASSES_A_PAGE, f"classes-{info.digest}")
+        labels = _page(len(info.classes), CLASSES_A_PAGE, info.digest[:6])
         st.html(class_rows(dataset, labels))
     with right:
         st.html(facts(info))
@@ -72,8 +106,8 @@ def overview(dataset: Dataset) -> None:
 
 def delete_button(name: str) -> None:
     with st.popover("Delete", icon=":material/delete:", key=f"delete-{name}"), guard():
-        st.write(plain(f'Delete "{name}" for good? Runs that were trained on it still predict.'))
-        if st.button("Delete it"):
+        st.write(plain(f'Delete "{name}" for good? {dependants(name)}'))
+        if action_button("Delete it", (name, stamp(name))):
             delete_dataset(name)
             if address.settings().dataset == name:
                 address.set_settings(preset())
@@ -82,18 +116,21 @@ def delete_button(name: str) -> None:
 
 def _pick_dataset() -> str:
     """Starts at the Train page's dataset, and follows it when that changes."""
-    names, state, training = dataset_names(), st.session_state, address.settings().dataset
-    if state.get("followed") != training or state.get("browsed") not in names:
-        state["browsed"] = training if training in names else names[0]
-    state["followed"] = training
-    return st.selectbox(
+    names, training = dataset_names(), address.settings().dataset
+    if st.session_state.get("followed", training) != training:
+        address.choose("data.dataset", training)
+    st.session_state["followed"] = training
+    name: str = kept(
+        st.selectbox,
         "Dataset",
-        names,
-        key="browsed",
+        "data.dataset",
+        training if training in names else names[0],
+        options=names,
+        on_change=lambda: address.choose("data.class", None),
         label_visibility="collapsed",
         width=240,
-        persist_state="session",
     )
+    return name
 
 
 def _offer_download(name: str) -> None:
@@ -105,14 +142,24 @@ def _offer_download(name: str) -> None:
 
 def _one_class(dataset: Dataset, label: int) -> None:
     rows = dataset.rows_of(label)
-    rows = rows[_page(len(rows), IMAGES_A_PAGE, f"images-{dataset.info.digest}-{label}")]
+    rows = rows[_page(len(rows), IMAGES_A_PAGE, f"{dataset.info.digest[:6]}-{label}")]
     for part, title in enumerate(PARTS):
         if len(own := rows[dataset.parts[rows] == part]):
             st.caption(f"{title}: {len(own):,} of {dataset.counts[label, part]:,}")
-            st.html(gallery(dataset.images[own]))
+            st.html(gallery(thumbnails(dataset.images, own)))
 
 
-def _page(count: int, each: int, key: str) -> list[int]:
-    pages = -(-count // each)
-    page = st.pagination(pages, key=key) if pages > 1 else 1
+def _page(count: int, each: int, subject: str) -> list[int]:
+    """The positions of the things on the chosen page. `subject` tells one list from another."""
+    pages, page = -(-count // each), 1
+    if pages > 1:
+        marks = [f"{subject}-{number}" for number in range(1, pages + 1)]
+        chosen = address.choice("data.page")
+        page = marks.index(chosen) + 1 if chosen in marks else 1
+        key = key_showing(f"page-{subject}", page)
+
+        def turn() -> None:
+            address.choose("data.page", marks[st.session_state[key] - 1])
+
+        st.pagination(pages, default=page, key=key, on_change=turn)
     return list(range(count)[(page - 1) * each : page * each])

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from html import escape
 
+import numpy as np
 import plotly.graph_objects as go
+from PIL import Image
 
 from engine.data.dataset import Dataset, DatasetInfo
 from engine.nn.layer import Array
@@ -14,7 +16,7 @@ from ..text import chart_text
 
 PARTS = {"Training": TRAINING, "Validation": VALIDATION, "Test": GREEN}
 TOO_FEW = "With so few validation images, runs keep their last epoch and are not calibrated."
-SIZE = 40
+SIZE, MOST_LISTED = 40, 300
 
 
 def facts(info: DatasetInfo) -> str:
@@ -28,20 +30,36 @@ def facts(info: DatasetInfo) -> str:
     return headline_figures(form) + headline_figures(sizes)
 
 
+def class_list(dataset: Dataset) -> str:
+    """Names and counts alone, wrapping."""
+    classes, counts = dataset.info.classes, dataset.counts[:MOST_LISTED].sum(axis=1)
+    items = [
+        f"<li>{escape(name)} <small>{count:,}</small></li>"
+        for name, count in zip(classes, counts, strict=False)
+    ]
+    items += [f"<li>and {len(classes) - MOST_LISTED:,} more</li>"] * (len(classes) > MOST_LISTED)
+    return f'<ul class="class-list" tabindex="0" aria-label="Classes">{"".join(items)}</ul>'
+
+
 def class_rows(dataset: Dataset, labels: Sequence[int], each: int = 16) -> str:
     """Each class's name, count, mean image and first few pictures."""
     lines = ["<div><small>Class</small><small>Mean</small><small>Examples</small></div>"]
     for label in labels:
         rows, name = dataset.rows_of(label), dataset.info.classes[label]
-        mean = gallery([dataset.mean_image(label)], [f"The mean of {name}"], size=SIZE)
-        lines.append(_row(name, len(rows), mean, dataset.images[rows[:each]]))
+        mean = thumbnails(dataset.mean_image(label)[None], [0])
+        examples = thumbnails(dataset.images, rows[:each])
+        lines.append(
+            f"<div><p><b>{escape(name)}</b><small>{len(rows):,}</small></p>"
+            f"{gallery(mean, [f'The mean of {name}'], size=SIZE)}"
+            f"{gallery(examples, [name] * len(examples), size=SIZE)}</div>"
+        )
     return f'<div class="classes" style="--size:{SIZE}px">{"".join(lines)}</div>'
 
 
-def drawing_rows(piles: dict[str, Array], each: int = 26) -> str:
-    """Each class's name, count and latest pictures."""
-    lines = (_row(name, len(pile), "<span></span>", pile[-each:]) for name, pile in piles.items())
-    return f'<div class="classes whole" style="--size:{SIZE}px">{"".join(lines)}</div>'
+def thumbnails(images: Array, rows: Sequence[int] | Array) -> list[Array]:
+    """No larger than a screen can show them."""
+    factor = -(-max(images.shape[1:3]) // (2 * SIZE))
+    return [np.asarray(Image.fromarray(_flat(images[row])).reduce(factor)) for row in rows]
 
 
 def counts_figure(dataset: Dataset, labels: Sequence[int]) -> go.Figure:
@@ -69,6 +87,5 @@ def counts_figure(dataset: Dataset, labels: Sequence[int]) -> go.Figure:
     return go.Figure(bars, layout)
 
 
-def _row(name: str, count: int, middle: str, images: Array) -> str:
-    heading = f'<p title="{escape(name)}"><b>{escape(name)}</b><small>{count:,}</small></p>'
-    return f"<div>{heading}{middle}{gallery(images, [name] * len(images), size=SIZE)}</div>"
+def _flat(image: Array) -> Array:
+    return image[..., 0] if image.shape[2] == 1 else image

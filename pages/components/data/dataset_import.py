@@ -1,12 +1,13 @@
 """Uploading a dataset, previewing it as the network will see it, and saving it."""
 
-from typing import get_args
+from dataclasses import replace
+from typing import Any, get_args
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from engine.data.importers import Draft, Options, draft_dataset, limits
+from engine.data.importers import ChoiceError, Draft, Options, draft_dataset, limits
 from engine.data.importers.tables import NoLabelsError
 from engine.pictures import Preparation
 from engine.predict.tables import is_table
@@ -14,17 +15,19 @@ from engine.runs.store import list_runs
 from engine.training.recipes import recipe
 
 from .. import address, navigation
+from ..clicks import action_button
 from ..faults import guard
 from ..run_picker import run_labels
 from ..table_answers import table_answers, table_options
 from ..text import plain
-from .dataset_browser import overview
+from .dataset_browser import import_report, overview
 
 FORMATS = """
-- **Pictures** in a folder for each class, such as `cats/` and `dogs/`. A zip uploads fastest.
-- **A table**, CSV or TSV, with a label and the pixels of one picture in each row.
-- **IDX files**, like MNIST's: the pictures and the labels together.
-- **An `.npz`** with `x_train` and `y_train`, as Keras has them.
+- **Pictures**, with each one's class in its folder (`cats/1.jpg`), in its name (`cat.1.jpg`), or
+  in a table beside them. A zip or a tar uploads fastest.
+- **A table** with a label and the pixels of one picture in each row.
+- **Parquet** from Hugging Face, or a **Teachable Machine** project.
+- **IDX files** like MNIST's, or **an `.npz`** with `x_train` and `y_train`.
 
 You will see a preview before anything is saved.
 """
@@ -52,17 +55,46 @@ def bring() -> None:
     with right:
         options, saving = _options(f"import-{turn}"), st.container()
     try:
-        draft = _draft(files, options)
+        draft = _settled(files, options)
     except NoLabelsError:
         _answer_instead(files, options)
         return
-    _save(draft, saving)
-    if draft.notes:
-        st.caption(plain(" ".join(draft.notes[:10])))
-    if draft.skipped:
-        with st.expander(f"{len(draft.skipped):,} skipped", icon=":material/warning:"):
-            st.dataframe([{"What": where, "Why": why} for where, why in draft.skipped[:5000]])
-    overview(draft.dataset)
+    if draft:
+        _save(draft, saving)
+        import_report(draft.notes, draft.skipped)
+        overview(draft.dataset)
+
+
+def _settled(files: list[UploadedFile], options: Options) -> Draft | None:
+    """Puts each question that the files raise, and keeps it on show once it is answered."""
+    subject = ([file.file_id for file in files], options)
+    if st.session_state.get("questions", [None])[0] != subject:
+        st.session_state["questions"] = (subject, {})
+    asked: dict[Options, ChoiceError] = st.session_state["questions"][1]
+    while True:
+        if question := asked.get(options):
+            if (answer := _ask(question)) is None:
+                return None
+            change: dict[str, Any] = {question.option: answer}
+            if options == (options := replace(options, **change)):
+                raise question
+            continue
+        try:
+            return _draft(files, options)
+        except ChoiceError as error:
+            asked[options] = error.with_traceback(None)
+
+
+def _ask(question: ChoiceError) -> str | None:
+    choices = question.choices
+    return st.radio(
+        plain(f"{question.question} Choose one to see its pictures."),
+        list(choices),
+        None,
+        lambda value: plain(choices[value].title),
+        key=f"answer-{hash(str(question))}",
+        captions=[plain(choice.preview) for choice in choices.values()],
+    )
 
 
 def _options(key: str) -> Options:
@@ -101,18 +133,28 @@ def _save(draft: Draft, place: DeltaGenerator) -> None:
         with st.form("save", border=False), st.container(horizontal=True):
             suggestion = draft.dataset.info.name.partition(".")[0][:60]
             name = st.text_input("Name", suggestion, label_visibility="collapsed", width=275)
-            save = st.form_submit_button("Save dataset", type="primary", icon=":material/save:")
+            save = action_button(
+                "Save dataset",
+                draft.dataset.info.digest,
+                draw=st.form_submit_button,
+                type="primary",
+                icon=":material/save:",
+            )
         if save:
-            address.set_settings(recipe(draft.save(name).info))
-            turn = st.session_state.get("imports", 0) + 1
-            st.session_state.update({"imports": turn, "just-imported": True, "followed": None})
+            state = st.session_state
+            turn, info = state.get("imports", 0), draft.save(name).info
+            report = (info.name, (draft.notes, draft.skipped))
+            state.update({"imports": turn + 1, "import-report": report})
+            address.set_settings(recipe(info))
+            for choice, value in (("view", "Browse"), ("dataset", info.name), ("class", None)):
+                address.choose(f"data.{choice}", value)
             st.rerun()
 
 
 def _answer_instead(files: list[UploadedFile], options: Options) -> None:
     st.info("This table has no labels, so it cannot be trained on. A trained run can answer it.")
     runs = [run for run in list_runs() if run.state().best_step is not None]
-    tables = [file for file in files if is_table(file.name)]
+    tables = [file for file in files if is_table((file.name, file.getvalue()))]
     if not runs and st.button("Go to Train", type="primary"):
         navigation.go("train")
     if runs and not tables:

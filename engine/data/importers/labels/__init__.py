@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ....errors import GlassnetError
 from ...names import tidy
-from ..choices import ChoiceError, preview, which_dataset
+from ..choices import Choice, ChoiceError, preview, which_dataset
 from ..collector import Collector
 from ..entries import Entry
 from ..parts import named_part
@@ -81,7 +81,7 @@ def _folder(entry: Entry) -> str:
 
 
 def _which(question: str, readings: list[Reading]) -> ChoiceError:
-    choices = {r.key: f"{r.source}; {preview(r.labels)}" for r in readings}
+    choices = {r.key: Choice(r.source, preview(r.labels)) for r in readings}
     return ChoiceError(question, "labels", choices)
 
 

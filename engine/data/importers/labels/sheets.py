@@ -9,7 +9,7 @@ from typing import Any
 
 from ....errors import GlassnetError
 from ...names import is_missing, tidy
-from ..choices import ChoiceError, preview
+from ..choices import Choice, ChoiceError, preview
 from ..entries import Entry
 from ..lines import INDEX_NAMES, LABEL_NAMES, NUMBER, SEPARATORS, records, text_blocks
 from ..parts import is_part, named_part, words
@@ -101,7 +101,9 @@ def choose_column(name: str, columns: list[Reading], asked: str | None) -> Readi
         f'{name} has no column "{asked}".' if asked else f"Which column of {name} is the label?"
     )
     raise ChoiceError(
-        question, "label_column", {c.key: preview(c.labels) for c in likely or columns}
+        question,
+        "label_column",
+        {c.key: Choice(c.source, preview(c.labels)) for c in likely or columns},
     )
 
 
