@@ -72,7 +72,7 @@ def score_strokes(model: Model, file: Path) -> Iterator[Result]:
     for number, line in enumerate(file.read_text("utf-8").splitlines(), start=1):
         if line.strip():
             drawn = json.loads(line)
-            answer = _read(model, draw_strokes(drawn["strokes"], rng))
+            answer = _read(model, draw_strokes(drawn["strokes"], rng), pad=True)
             yield Result(f"line {number}", ".", str(drawn["label"]), *answer)
 
 
@@ -87,13 +87,15 @@ def _letters(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
 
-def _read(model: Model, source: Source, *, number: bool = False) -> tuple[str, bool]:
+def _read(
+    model: Model, source: Source, *, number: bool = False, pad: bool = False
+) -> tuple[str, bool]:
     """A picture that is refused counts as wrong."""
     try:
         if number:
             read = read_number(model, source)
             return read.text, read.sure
-        answer = classify(model, source)
+        answer = classify(model, source, pad=pad)
     except GlassnetError as error:
         return f"({error})", False
     return answer.label, answer.sure
@@ -113,6 +115,7 @@ def summary(results: list[Result], *, by_class: bool) -> list[tuple[str, ...]]:
             str(len(some)),
             f"{np.mean([each.answer == each.truth for each in some]):.1%}",
             f"{np.mean([not each.sure for each in some]):.1%}",
+            f"{np.mean([each.sure and each.answer != each.truth for each in some]):.1%}",
         )
         for (_, name), some in sorted(groups.items())
     ]
@@ -134,7 +137,7 @@ def main(arguments: list[str] | None = None) -> None:
             if path := getattr(given, kind):
                 results = list(scorer(model, path))
                 rows = summary(results, by_class=kind != "numbers")
-                print_table((kind.title(), "Count", "Right", "Not sure"), rows)
+                print_table((kind.title(), "Count", "Right", "Not sure", "Wrong and sure"), rows)
                 for each in results:
                     if given.mistakes and each.answer != each.truth:
                         print(f"{each.name}: {each.truth} read as {each.answer}")

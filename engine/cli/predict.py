@@ -21,7 +21,7 @@ def predict(
         list[str], typer.Argument(metavar="FILE...", help="Pictures, or tables of pixels.")
     ],
     run: Annotated[str, typer.Option(help="A run's id or name.")],
-    number: Annotated[bool, typer.Option("--number", help="Read several digits.")] = False,
+    number: Annotated[bool, typer.Option("--number", help="Read a number, such as -3.75.")] = False,
     label_column: LabelColumn = None,
     encoding: Encoding = "utf-8",
     as_json: AsJson = False,
@@ -33,12 +33,12 @@ def predict(
     from ..predict.tables import COLUMNS, answer_table, is_table
 
     model = find_run(run).model()
-    as_csv = not (as_json or number) and any(map(is_table, files))
+    as_csv = not (as_json or number) and any(is_table(Path(file)) for file in files)
     rows, failures = [], 0
     for file in files:
         answers: Iterable[dict[str, Any]]
         try:
-            if is_table(file) and not number:
+            if is_table(Path(file)) and not number:
                 table = answer_table(model, file, label_column=label_column, encoding=encoding)
                 answers = table.rows()
             else:
@@ -55,6 +55,7 @@ def predict(
             else:
                 answer = fields["text"] if number else fields["label"]
                 sure = "" if fields["sure"] else "not sure"
+                sure += f": {fields['reason']}" if fields.get("reason") else ""
                 rows.append((file, answer, f"{fields['confidence']:.1%}", sure))
     if rows and as_csv:
         cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", errors="replace")
@@ -72,7 +73,8 @@ def _read(model: Model, path: Path, number: bool) -> dict[str, Any]:
 
     if number:
         read = read_number(model, path)
-        return {"text": read.text, "sure": read.sure, "confidence": read.confidence}
+        fields = {"text": read.text, "sure": read.sure, "confidence": read.confidence}
+        return fields | {"reason": read.reason}
     answer = classify(model, path)
     fields = {"label": answer.label, "sure": answer.sure, "confidence": answer.confidence}
-    return fields | {"probabilities": answer.probabilities}
+    return fields | {"reason": answer.reason, "probabilities": answer.probabilities}

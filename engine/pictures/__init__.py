@@ -16,5 +16,9 @@ class Framing(BaseModel, frozen=True):
     """With `height`: the box that the ink is fitted into, as shares of the image's sides."""
     pen: Share
     """The usual width of a stroke, as a share of the image's shorter side."""
+    slant: float = Field(ge=0, allow_inf_nan=False)
+    """Writing that leans further, in pixels across for each pixel down, is stood up this far."""
+    squeeze: bool
+    """Whether wide writing is narrowed to keep its height, where it would else be shrunk."""
     centre: Literal["mass", "box"]
     """Which middle of the ink lies in the middle of the image."""

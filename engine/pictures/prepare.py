@@ -1,14 +1,18 @@
 """The one path from a picture to a network's input, prepared as its dataset was."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import Image, ImageOps
 
 from ..nn.layer import Array
 from . import Framing, Preparation
-from .handwriting.marks import Mark
 from .open import open_picture
+
+if TYPE_CHECKING:
+    from .handwriting.ink import Page
+    from .handwriting.marks import Mark
 
 Stages = list[tuple[str, Array]]
 PictureShape = tuple[int, int, int]
@@ -20,6 +24,8 @@ class Prepared:
     """(height, width, channels) bytes, or None when nothing is drawn."""
     stages: Stages
     """Titles and pictures (bytes, grey or RGB), from the original to the network's input."""
+    found: "tuple[Page, Mark] | None" = None
+    """For handwriting that had to be looked for: all the ink, and what was taken from it."""
 
 
 def prepare(
@@ -35,7 +41,7 @@ def prepare(
         picture = open_picture(picture)
     stages = [("Original", np.asarray(picture))]
     if how == "handwriting":
-        return _handwriting(picture, shape, stages, pad)
+        return _handwriting(picture, shape, framing, stages, pad)
     if how == "object":
         from .objects.cutout import cut_out
 
@@ -45,26 +51,31 @@ def prepare(
     return _finished(np.asarray(fitted), shape, stages)
 
 
-def prepare_mark(mark: Mark, shape: PictureShape, earlier: Stages) -> Prepared:
+def prepare_mark(
+    mark: "Mark", shape: PictureShape, framing: Framing | None, earlier: Stages
+) -> Prepared:
     """The last steps for handwriting, from ink that has been found."""
     from .handwriting.glyph import centre, even_strokes
 
-    strokes = even_strokes(mark, *shape[:2])
+    strokes = even_strokes(mark, *shape[:2], framing)
     stages = [("Ink found", _on_square(mark.mask)), ("Strokes evened", _on_square(strokes))]
-    return _finished(centre(strokes, *shape[:2]), shape, earlier + stages)
+    return _finished(centre(strokes, *shape[:2], framing), shape, earlier + stages)
 
 
-def _handwriting(picture: Image.Image, shape: PictureShape, stages: Stages, pad: bool) -> Prepared:
+def _handwriting(
+    picture: Image.Image, shape: PictureShape, framing: Framing | None, stages: Stages, pad: bool
+) -> Prepared:
     from .handwriting.glyph import already_in_form
     from .handwriting.ink import drawing, read_pad, read_page
 
-    if not pad and (pixels := already_in_form(picture, *shape[:2])) is not None:
+    if not pad and (pixels := already_in_form(picture, *shape[:2], framing)) is not None:
         return _finished(pixels, shape, stages)
-    page = read_pad(picture) if pad else read_page(picture)
+    page = read_pad(picture) if pad else read_page(picture).as_cell()
     evened = page.dark * (255 / max(page.dark.max(), 0.2))
     stages.append(("Paper removed", evened.astype(np.uint8)))
-    mark = drawing(page)
-    return prepare_mark(mark, shape, stages) if mark else Prepared(None, stages)
+    if not (mark := drawing(page)):
+        return Prepared(None, stages)
+    return replace(prepare_mark(mark, shape, framing, stages), found=(page, mark))
 
 
 def _on_square(ink: Array) -> Array:

@@ -108,6 +108,23 @@ def test_only_the_digit_is_kept(paper):
     assert_seven(photo(ink(), marks=PAPERS[paper]))
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [(40, 370, 340, 372)],
+        [(30, 50, 30, 365), (30, 365, 330, 365)],
+        [(60, 35, 180, 35), (230, 35, 330, 35), (365, 40, 365, 380)],
+    ],
+    ids=["a side", "a corner", "broken"],
+)
+def test_pieces_of_a_grid_are_not_ink(lines):
+    cell = ink()
+    for line in lines:
+        ImageDraw.Draw(cell).line(line, 255, 14)
+    assert_seven(cell)
+    assert_seven(photo(cell))
+
+
 def test_a_photo_pasted_on_a_plain_margin():
     assert_seven(ImageOps.expand(photo(ink(), light=0.6), 120, "white"))
 

@@ -98,9 +98,50 @@ def test_touching_digits_are_cut_apart_but_not_sure(model):
     assert (number.text, number.sure) == ("30", False)
 
 
-def test_a_decimal_point_is_not_passed_over_in_silence(model):
-    number = read_number(model, printed("3.5"))
-    assert (number.text, number.sure) == ("35", False)
+@pytest.mark.parametrize("text", ["3.5", "0,25", "-8", "-6.02", ".5", "2,300.50"])
+def test_points_commas_and_a_minus_are_read(model, text):
+    number = read_number(model, printed(text, step=50))
+    assert (number.text, number.sure, number.reason) == (text, True, "")
+    assert len(number.digits) == sum(map(str.isdigit, text))
+
+
+ONE, SEVEN = (70, 60, 66, 220), (130, 62, 220, 60, 170, 220)
+
+
+@pytest.mark.parametrize("pad", [True, False])
+def test_a_point_as_wide_as_the_pen_is_read(model, pad):
+    picture = canvas(ONE, SEVEN)
+    ImageDraw.Draw(picture).circle((110, 215), 5, "black")
+    assert read_number(model, picture, pad=pad).text == "1.7"
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [("3.5.2", "do not make a number"), ("35=", "left out"), ("3-5", "left out")],
+)
+def test_a_number_says_why_it_is_not_sure(model, text, reason):
+    number = read_number(model, printed(text))
+    assert not number.sure and reason in number.reason
+
+
+@pytest.mark.parametrize("pad", [True, False])
+@pytest.mark.parametrize(
+    ("text", "strokes"),
+    [
+        ("17", [ONE, SEVEN]),
+        ("17", [(40, 60, 40, 220), SEVEN]),
+        ("11", [ONE, (110, 60, 106, 220)]),
+        ("-7", [(50, 140, 110, 140), SEVEN]),
+    ],
+)
+def test_several_digits_are_never_one_sure_digit(model, text, strokes, pad):
+    answer = classify(model, canvas(*strokes), pad=pad)
+    assert not answer.sure and f"the number {text}," in answer.reason
+
+
+def test_an_empty_picture_is_the_blank_class_if_there_is_one(model):
+    sudoku = replace(model, info=model.info.model_copy(update={"blank_class": 0}))
+    assert not classify(sudoku, canvas()).pixels.any()
 
 
 def test_numbers_need_a_handwriting_model(model):

@@ -1,8 +1,9 @@
 """Computer-drawn digits in styles that MNIST lacks, and marks that are no digit at all.
 
-MNIST's writers were American, so it has few flagged 1s, crossed 7s or hooked 9s. Here a style
-from pen_styles.toml is written by an unsteady hand and inked in MNIST's form. Everything works on
-many drawings at once: paths are (drawings, points, 2) arrays of x and y.
+MNIST's writers were American, so it has few flagged 1s, crossed 7s or hooked 9s, and it has no
+print. Here a style from pen_styles.toml is written by an unsteady hand, or set as type, and inked
+in MNIST's form. Everything works on many drawings at once: paths are (drawings, points, 2) arrays
+of x and y.
 """
 
 import tomllib
@@ -10,6 +11,7 @@ from collections.abc import Callable
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -19,7 +21,7 @@ from ...nn.loss import NO_CLASS
 
 SEED = 2718
 SIDE, BOX = 28, 20
-JUNK_SHARE = 0.2
+JUNK_SHARE, PRINTED_SHARE = 0.2, 0.16
 STEP = 0.5
 """The distance between the points of a path, where a digit is 10 high."""
 AT_ONCE = 256
@@ -31,17 +33,21 @@ def generated_digits(count: int) -> tuple[Array, Array]:
     """Images, (count, 28, 28, 1) bytes, and labels. The same count gives the same pictures."""
     rng, styles = np.random.default_rng(SEED), _styles()
     kinds: list[tuple[int, float, Callable[..., Drawings], object]] = [
-        (digit, (1 - JUNK_SHARE) / 10 / len(styles[str(digit)]), _write, style)
+        (digit, share / 10 / len(ways[str(digit)]), draw, style)
+        for share, draw, ways in (
+            (1 - JUNK_SHARE - PRINTED_SHARE, _write, styles),
+            (PRINTED_SHARE, _set_in_type, styles["printed"]),
+        )
         for digit in range(10)
-        for style in styles[str(digit)]
+        for style in ways[str(digit)]
     ]
     for share, draw, choices in (
-        (0.13, _turned, styles["shapes"]),
-        (0.3, _write, styles["signs"]),
-        (0.3, _scribble, range(6, 26)),
-        (0.09, _coil, range(2, 7)),
-        (0.08, _dashes, (3, 4, 6, 10, 20, 40, 80, 160)),
-        (0.1, _pair, range(30)),
+        (0.11, _turned, styles["shapes"]),
+        (0.26, _write, styles["signs"]),
+        (0.4, _scribble, range(6, 26)),
+        (0.08, _coil, range(2, 7)),
+        (0.07, _dashes, (3, 4, 6, 10, 20, 40, 80, 160)),
+        (0.08, _pair, range(30)),
     ):
         kinds += [(NO_CLASS, JUNK_SHARE * share / len(choices), draw, each) for each in choices]
     images, labels = np.empty((count, SIDE, SIDE, 1), np.uint8), np.empty(count, np.int32)
@@ -50,12 +56,13 @@ def generated_digits(count: int) -> tuple[Array, Array]:
     for (label, _, draw, choice), (first, last) in zip(kinds, pairwise(ends), strict=True):
         for start in range(first, last, AT_ONCE):
             rows = places[start : min(start + AT_ONCE, last)]
-            images[rows, ..., 0], labels[rows] = _ink(*draw(choice, len(rows), rng), rng), label
+            ink = _print if draw is _set_in_type else _ink
+            images[rows, ..., 0], labels[rows] = ink(*draw(choice, len(rows), rng), rng), label
     return images, labels
 
 
 @cache
-def _styles() -> dict[str, list[str]]:
+def _styles() -> dict[str, Any]:
     return tomllib.loads(Path(__file__).with_name("pen_styles.toml").read_text("utf-8"))
 
 
@@ -79,7 +86,7 @@ def _parse(style: str) -> tuple[Array, Array, Array]:
     strokes = [np.array([p.split(",") for p in s.split()], np.float32) for s in style.split(";")]
     points = np.unique(np.concatenate(strokes), axis=0)
     curves = [
-        _curve(np.append(0, np.hypot(*np.diff(stroke, axis=0).T).cumsum()))
+        _curve(np.hypot(*np.diff(stroke, axis=0, prepend=stroke[:1]).T).cumsum(dtype=float))
         @ (stroke[:, None] == points).all(axis=2)
         for stroke in strokes
     ]
@@ -98,6 +105,15 @@ def _write(style: str, n: int, rng: Generator) -> Drawings:
     points[..., 0] *= rng.lognormal(0.03, 0.2, (n, 1))
     points[..., 0] -= points[..., 1] * rng.normal(0.06, 0.16, (n, 1))
     return weights @ _turn(points, rng.normal(0, 0.08, n)), down
+
+
+def _set_in_type(style: str, n: int, rng: Generator) -> Drawings:
+    """The style in faces from narrow to wide, a few of them italic."""
+    points, weights, down = _parse(style)
+    points = points + 0.13 * rng.standard_normal((n, *points.shape))
+    points[..., 0] *= rng.lognormal(0.05, 0.2, (n, 1))
+    points[..., 0] -= points[..., 1] * 0.2 * (rng.random((n, 1)) < 0.12)
+    return weights @ _turn(points, rng.normal(0, 0.03, n)), down
 
 
 def _turn(paths: Array, angle: Array) -> Array:
@@ -154,27 +170,47 @@ def _pair(_: int, n: int, rng: Generator) -> Drawings:
 
 
 def _ink(paths: Array, down: Array, rng: Generator) -> Array:
-    """(n, 28, 28) bytes: fitted into 20×20, with the centre of mass in the middle."""
+    """(n, 28, 28) bytes, as a round pen leaves them."""
+    spread = _spread(np.array(0.8))
+    wet = np.sqrt(spread @ _lay(paths, down, BOX - 2.3) @ spread)
+    wet -= rng.uniform(0.15, 0.62, (len(wet), 1, 1))  # a low edge is a broad pen
+    wet *= 255 / 0.55
+    return np.asarray(wet.clip(0, 255, out=wet), np.uint8)
+
+
+def _print(paths: Array, down: Array, rng: Generator) -> Array:
+    """The same in type from light to so bold that it clogs, with stems thicker than bars."""
+    n = len(paths)
+    stems = rng.uniform(1, 2.3, (n, 1, 1)) ** 2
+    bars = stems * rng.uniform(0.35, 1, (n, 1, 1))
+    laid = _lay(paths, down, BOX - 2.3 * np.sqrt(bars[:, 0]))
+    wet = np.sqrt(_spread(bars) @ laid @ _spread(stems) / np.sqrt(stems))
+    grain = _spread(np.array(1.0)) @ rng.standard_normal(wet.shape, np.float32)
+    wet *= 1 + rng.uniform(0, 0.13, (n, 1, 1)) * grain
+    wet -= rng.uniform(0.5, 0.85, (n, 1, 1))
+    return np.asarray(255 * (0.5 + 2 * np.sqrt(stems) * wet).clip(0, 1), np.uint8)
+
+
+def _spread(reach: Array) -> Array:
+    """(…, 28, 28): how much of each row's ink runs into each other row."""
+    apart = abs(np.arange(SIDE)[:, None] - np.arange(SIDE))
+    return np.asarray(np.exp(-(apart**2) / reach) * (apart**2 < 12 * reach), np.float32)
+
+
+def _lay(paths: Array, down: Array, box: float | Array) -> Array:
+    """(n, 28, 28): the paths' length in each pixel, fitted into the box and centred by mass."""
     n = len(paths)
     z = np.ascontiguousarray(paths, np.float32).view(np.complex64)[..., 0]
     extent = np.maximum(np.ptp(z.real, axis=1), np.ptp(z.imag, axis=1))
-    z = z * ((BOX - 2.3) / extent[:, None])
+    z = z * (box / extent[:, None]).astype(np.float32)
     lengths = abs(np.diff(z)) * down.astype(np.float32)
     z = (z[:, 1:] + z[:, :-1]) / 2
     z += SIDE / 2 * (1 + 1j) - np.average(z, 1, lengths, keepdims=True)
-    # Each step leaves its length of ink on the four nearest pixels; then the ink spreads.
+    # Each step leaves its length of ink on the four nearest pixels.
     (across, left), (below, top) = (np.modf(part.clip(0, SIDE - 1.01)) for part in (z.real, z.imag))
     first = (top * SIDE + left).astype(np.intp) + SIDE**2 * np.arange(n)[:, None]
     laid = np.zeros(n * SIDE**2, np.float32)
     for row, share in ((0, lengths * (1 - below)), (SIDE, lengths * below)):
         np.add.at(laid, (first + row).ravel(), (share * (1 - across)).ravel())
         np.add.at(laid, (first + row + 1).ravel(), (share * across).ravel())
-    pixel = np.arange(SIDE, dtype=np.float32)
-    apart = abs(pixel[:, None] - pixel)
-    spread = np.exp(-(np.minimum(apart, 4) ** 2) / 0.8) * (apart < 4)
-    wet = spread @ (laid.reshape(-1, SIDE) @ spread).reshape(n, SIDE, SIDE)
-    np.sqrt(wet, out=wet)
-    edge = rng.uniform(0.15, 0.62, (n, 1, 1)).astype(np.float32)  # a low edge is a broad pen
-    wet -= edge
-    wet *= 255 / 0.55
-    return np.asarray(wet.clip(0, 255, out=wet), np.uint8)
+    return laid.reshape(n, SIDE, SIDE)

@@ -1,4 +1,4 @@
-"""Cutting a written number into its digits."""
+"""Cutting a written number into its digits and signs."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,14 +6,14 @@ from functools import reduce
 from operator import or_
 
 import numpy as np
-from scipy import ndimage
 
 from ...errors import GlassnetError
-from ...nn.layer import Array
 from .ink import Page
 from .marks import Mark
+from .signs import Sign, read_sign
 
 MOST_DIGITS = 100
+LEFT_OUT = "A mark beside it was left out."
 Judge = Callable[[Mark], float]
 """How sure a model is of its best guess for a mark, 0..1."""
 
@@ -22,14 +22,21 @@ Judge = Callable[[Mark], float]
 class Row:
     digits: list[Mark]
     """From left to right."""
-    clear: bool
-    """False if digits had to be cut apart, or a point, a sign or another row was left out."""
+    signs: list[Sign]
+    doubt: str = ""
+    """Why it may have been cut wrongly, as a sentence."""
+
+    def text(self, labels: list[str]) -> str:
+        """The digits, read as `labels`, with the signs in their places."""
+        parts = [(digit.middle, label) for digit, label in zip(self.digits, labels, strict=True)]
+        parts += [(sign.mark.middle, sign.character) for sign in self.signs]
+        return "".join(text for _, text in sorted(parts, key=lambda part: part[0]))
 
 
 def find_digits(page: Page, judge: Judge) -> Row:
     """Shape decides where it can. For pieces that touch or nearly do, `judge` does."""
     if not page.marks:
-        return Row([], True)
+        return Row([], [])
     main = page.marks[0]
     marks = [
         mark
@@ -39,6 +46,8 @@ def find_digits(page: Page, judge: Judge) -> Row:
     row = _main_row(marks, page)
     if len(row) > MOST_DIGITS:
         raise GlassnetError(f"A number can have at most {MOST_DIGITS} digits.")
+    signs = _signs(row, page)
+    row, marks = ([m for m in some if all(m is not s.mark for s in signs)] for some in (row, marks))
     height = float(np.median([mark.height for mark in row]))
     digits = _join_stacked(row)
     loose = [mark for mark in marks if mark not in row and not _attach(mark, digits, height)]
@@ -46,12 +55,31 @@ def find_digits(page: Page, judge: Judge) -> Row:
     for mark in _gather(loose, 0.12 * height):
         if _is_broken_digit(mark, row, page, height):
             digits.append(mark)
-        elif any(max(digit.gaps(mark)) < height for digit in row) and page.margin(mark) > 1:
+        elif page.pad or (page.margin(mark) > 1 and min(max(m.gaps(mark)) for m in row) < height):
             left_out.append(mark)
     digits = _join_neighbours(_join_stacked(digits), height, judge)
     parts = [part for mark in digits for part in _split(mark, height, judge)]
-    missed = any(m.strength > 0.7 * main.strength and m.area > 0.6 * main.pen**2 for m in left_out)
-    return Row(parts, len(parts) == len(digits) and not missed)
+    doubts = [sign.doubt for sign in signs if sign.doubt]
+    plain = [m for m in left_out if m.strength > 0.7 * main.strength and m.area > 0.6 * main.pen**2]
+    if left_out if page.pad else plain:
+        doubts.insert(0, LEFT_OUT)
+    if len(parts) > len(digits):
+        doubts.append("Digits that touch had to be cut apart.")
+    return Row(parts, signs, next(iter(doubts), ""))
+
+
+def _signs(row: list[Mark], page: Page) -> list[Sign]:
+    """A dot is often fainter than a stroke, so marks too slight for a digit are looked at too."""
+    height = float(np.quantile([mark.height for mark in row], 0.7))
+    tall = [mark for mark in row if mark.height > 0.7 * height]
+    least = 0 if page.pad else 0.2 * tall[0].pen ** 2
+    marks = [m for m in page.marks if m.area > least and (page.plain or page.margin(m) > 1)]
+    digits = [mark for mark in row if not read_sign(mark, tall, height)]
+    signs = [read_sign(mark, digits, height) for mark in marks if mark not in digits]
+    found = [sign for sign in signs if sign]
+    if any(sign.character != "-" and not sign.slight for sign in found):
+        return [sign for sign in found if sign.character == "-" or not sign.slight]
+    return found
 
 
 def _main_row(marks: list[Mark], page: Page) -> list[Mark]:
@@ -80,7 +108,7 @@ def _main_row(marks: list[Mark], page: Page) -> list[Mark]:
 def _join_stacked(marks: list[Mark]) -> list[Mark]:
     """In reading order. Pieces above one another, or inside one another, are one digit."""
     joined: list[Mark] = []
-    for mark in sorted(marks, key=lambda mark: 2 * mark.left + mark.width):
+    for mark in sorted(marks, key=lambda mark: mark.middle):
         if joined and _stacked(joined[-1], mark):
             joined[-1] |= mark
         else:
@@ -99,7 +127,7 @@ def _attach(mark: Mark, digits: list[Mark], height: float) -> bool:
     near = [i for i, digit in enumerate(digits) if max(digit.gaps(mark)) < 0.3 * height]
     if not near or mark.size > 1.5 * height:
         return False
-    distance, index = min((_distance(digits[i], mark), i) for i in near)
+    distance, index = min((digits[i].distance(mark), i) for i in near)
     digit = digits[index]
     high = mark.box[3] < digit.top + 0.45 * digit.height
     if high and mark.width > 0.2 * height:  # a 5's top starts at the 5, and may reach the next
@@ -109,15 +137,6 @@ def _attach(mark: Mark, digits: list[Mark], height: float) -> bool:
         return False
     digits[index] |= mark
     return True
-
-
-def _distance(a: Mark, b: Mark) -> float:
-    """Between their nearest ink."""
-    both = a | b
-    only_a, only_b = (
-        (Mark(both.left, both.top, np.zeros_like(both.mask)) | mark).mask for mark in (a, b)
-    )
-    return float(ndimage.distance_transform_edt(~only_a)[only_b].min())
 
 
 def _gather(marks: list[Mark], reach: float) -> list[Mark]:
@@ -171,7 +190,7 @@ def _split(mark: Mark, height: float, judge: Judge) -> list[Mark]:
             if not len(stretch):
                 continue
             first = along < stretch[ink[stretch].argmin()]
-            parts = [_piece(mark, rows[side], columns[side]) for side in (first, ~first)]
+            parts = [mark.with_ink(rows[side], columns[side]) for side in (first, ~first)]
             if min(part.height for part in parts) < 0.55 * mark.height:
                 continue
             widths = [part.width / part.height for part in parts]
@@ -182,10 +201,3 @@ def _split(mark: Mark, height: float, judge: Judge) -> list[Mark]:
             if score > best_score:
                 best, best_score = parts, score
     return best if len(best) == 1 else [best[0], *_split(best[1], height, judge)]
-
-
-def _piece(mark: Mark, rows: Array, columns: Array) -> Mark:
-    top, left = int(rows.min()), int(columns.min())
-    mask = np.zeros((rows.max() - top + 1, columns.max() - left + 1), bool)
-    mask[rows - top, columns - left] = True
-    return Mark(mark.left + left, mark.top + top, mask, mark.strength)

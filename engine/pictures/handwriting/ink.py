@@ -1,6 +1,6 @@
 """Finding the marks that a pen made, and which of them belong together."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from math import ceil, hypot, sqrt
 from operator import or_
@@ -12,7 +12,7 @@ from scipy import ndimage
 from ...nn.layer import Array
 from .marks import Mark
 from .paper import darkness, spread
-from .ruling import erase_rules
+from .ruling import erase_rules, without_grid
 
 FEWEST_PIXELS, MOST_PIXELS = 8_000, 270_000
 """Pictures are searched at a size between these."""
@@ -60,6 +60,10 @@ class Page:
         least = min(0.3 * main.pen**2, 0.02 * main.area)
         return [main, *(mark for mark in others if mark.area > least and not self.hugs_edge(mark))]
 
+    def as_cell(self) -> "Page":
+        """For one character, which may stand in a cell of a grid."""
+        return self if self.pad else replace(self, marks=without_grid(self.marks, self.dark.shape))
+
     def is_shadow(self, mark: Mark) -> bool:
         """Whether it is too broad, short and pale for a stroke."""
         longest = 13 if self.margin(mark) <= 1 else 7
@@ -105,11 +109,12 @@ def read_page(picture: Image.Image, most_pixels: int = MOST_PIXELS) -> Page:
     if not page.marks:
         return page
     # Now that the pen is known, trace each stroke at half of its own darkness, so that a blurred
-    # loop stays open and a faint tail stays on.
+    # loop stays open and a faint tail stays on. Bold print clogs sooner, so is traced darker.
     main = page.marks[0]
     nearby = np.minimum(spread(ink, ceil(main.pen)), main.strength)
     floor = np.clip(0.7 * faintest, 0.25 * main.strength, 0.33 * main.strength)
-    strokes = ink > np.maximum(floor, 0.42 * nearby)
+    share = np.clip(0.42 + 4 * (main.pen / main.size - 0.12), 0.42, 0.7)
+    strokes = ink > np.maximum(floor, share * nearby)
     return _marks(dark, plain, ink, strokes, 0.3 * main.strength)
 
 
@@ -150,6 +155,17 @@ def drawing(page: Page) -> Mark | None:
         whole = reduce(or_, near, whole)
         others = [mark for mark in others if mark not in near]
     return whole
+
+
+def leaves_out(page: Page, whole: Mark) -> bool:
+    """Whether there is clear writing near the drawing that did not become part of it."""
+    return any(
+        0 < max(mark.gaps(whole)) < 1.5 * whole.size
+        and page.margin(mark) > 1
+        and mark.strength > 0.7 * whole.strength
+        and mark.size > 0.4 * whole.size
+        for mark in page.marks
+    )
 
 
 def _belongs(mark: Mark, whole: Mark, main: Mark, page: Page) -> bool:

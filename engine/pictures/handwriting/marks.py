@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import ndimage
 
 from ...nn.layer import Array
 
@@ -32,6 +33,11 @@ class Mark:
         return len(self.mask)
 
     @property
+    def middle(self) -> float:
+        """Its middle column."""
+        return self.left + self.width / 2
+
+    @property
     def size(self) -> int:
         return max(self.width, self.height)
 
@@ -46,6 +52,31 @@ class Mark:
         steps = sum(np.count_nonzero(np.diff(framed, axis=axis)) for axis in (0, 1))
         return float(2 * self.area / max(steps * np.pi / 4, 1))
 
+    @property
+    def length(self) -> float:
+        """That of all its strokes."""
+        return self.area / self.pen
+
+    @cached_property
+    def slant(self) -> float:
+        """How far its ink moves to the right for each pixel down, by least squares."""
+        rows, columns = (along - along.mean() for along in np.nonzero(self.mask))
+        return float(rows @ columns / max(rows @ rows, 1))
+
+    @cached_property
+    def elongation(self) -> float:
+        """How many times longer than wide it is, whichever way it lies."""
+        spread = np.cov(np.nonzero(self.mask), bias=True) + np.eye(2) / 12  # a pixel's own spread
+        least, most = np.linalg.eigvalsh(spread)
+        return float(np.sqrt(most / least))
+
+    def with_ink(self, rows: Array, columns: Array) -> "Mark":
+        """A mark of the same pen on these pixels, which are counted from this one's corner."""
+        top, left = int(rows.min()), int(columns.min())
+        mask = np.zeros((rows.max() - top + 1, columns.max() - left + 1), bool)
+        mask[rows - top, columns - left] = True
+        return Mark(self.left + left, self.top + top, mask, self.strength)
+
     def holds(self, other: "Mark") -> bool:
         a, b = self.box, other.box
         return a[0] < b[0] and a[1] < b[1] and b[2] < a[2] and b[3] < a[3]
@@ -54,6 +85,14 @@ class Mark:
         """Between their boxes, across and down. An overlap is negative."""
         a, b = self.box, other.box
         return max(a[0], b[0]) - min(a[2], b[2]), max(a[1], b[1]) - min(a[3], b[3])
+
+    def distance(self, other: "Mark") -> float:
+        """Between their nearest ink."""
+        both = self | other
+        blank = Mark(both.left, both.top, np.zeros_like(both.mask))
+        return float(
+            ndimage.distance_transform_edt(~(blank | self).mask)[(blank | other).mask].min()
+        )
 
     def __or__(self, other: "Mark") -> "Mark":
         left, top = min(self.left, other.left), min(self.top, other.top)

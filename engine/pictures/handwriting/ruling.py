@@ -4,13 +4,19 @@ A rule is a path of ink that crosses the whole picture, tilted or bowed by no mo
 in STRIP. Each pixel gets the darkness of the faintest point on the best such path through it.
 """
 
+from functools import reduce
+from operator import or_
+
 import numpy as np
 from scipy import ndimage
 
 from ...nn.layer import Array
+from .marks import Mark
 from .paper import rim, spread
 
 STRIP = 4
+BORDER = 0.22
+"""Pieces of a cell's grid lie within this share of the picture from its edges."""
 
 
 def erase_rules(dark: Array, faintest: float) -> Array:
@@ -33,6 +39,44 @@ def erase_rules(dark: Array, faintest: float) -> Array:
     for rule, axis in ((across, 0), (down, 1)):
         rest = np.maximum(rest, _bridges(rest, dark, rule > 0.3 * pen, axis))
     return rest
+
+
+def without_grid(marks: list[Mark], shape: tuple[int, ...]) -> list[Mark]:
+    """Drops what is left of the lines round a cell, which are too short or broken to be rules."""
+    depths = {mark: _depths(mark, shape) for mark in marks}
+    inner = [mark for mark in marks if depths[mark].min(axis=0).max() > BORDER]
+    if not inner:
+        return marks
+    writing = max(inner, key=lambda mark: mark.area)
+    tall = [mark for mark in inner if mark.size > 0.4 * writing.size]
+    return [
+        mark
+        for mark in marks
+        if mark in inner or not _is_grid(mark, depths[mark], reduce(or_, tall), shape)
+    ]
+
+
+def _depths(mark: Mark, shape: tuple[int, ...]) -> Array:
+    """(4, pixels): how far its ink is from the top, left, bottom and right, in shorter sides."""
+    points = np.argwhere(mark.mask) + np.array([mark.top + 0.5, mark.left + 0.5])
+    return np.asarray(np.hstack([points, shape - points]).T / min(shape))
+
+
+def _is_grid(mark: Mark, depths: Array, writing: Mark, shape: tuple[int, ...]) -> bool:
+    """Whether it runs straight along the edges, and keeps to them rather than to the writing."""
+    sides = depths.argmin(axis=0)
+    for side in np.unique(sides):
+        deep, along = depths[side, sides == side], depths[side - 1, sides == side]
+        wander = np.ptp(np.quantile(deep, [0.03, 0.97])) - 1.5 * mark.pen / min(shape)
+        if len(deep) > 0.15 * len(sides) and wander > 0.01 + 0.05 * np.ptp(along):
+            return False
+    ends = abs(np.subtract(mark.box, writing.box)[1::2]).max()
+    if ends < 0.12 * writing.height and depths.min() > 0.3 * BORDER:
+        return False  # a 1, level with the digit beside it
+    gap, margin = max(mark.gaps(writing)), depths.min() * min(shape)
+    # The loose top of a 5 and the foot of a 1 are close to their digit, and no longer than it.
+    apart = gap > min(0.6 * margin + 0.05 * writing.size, 0.16 * writing.size)
+    return bool(apart or mark.size > 1.05 * writing.size)
 
 
 def _rule_level(dark: Array) -> Array:
