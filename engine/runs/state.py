@@ -27,6 +27,7 @@ from .run import CURVE, Run, state_at
 LEAVING_SECONDS = 30
 """How long a worker that has halted may take to let go of its run."""
 UNDO = "undo-"
+NO_FURTHER = "It could not be trained further."
 Halt = Literal["paused", "stopped"]
 
 
@@ -129,7 +130,7 @@ def room_to_fail(run: Run) -> Iterator[None]:
 def fail(run: Run, error: Exception) -> State:
     """Goes back to the last checkpoint, and gives the failure as a state.
 
-    A run that had ended well, and has gained nothing since, is stored as it was before.
+    A run that had ended, and has gained nothing since, is stored as it was before.
     """
     run.require()
     crashed = isinstance(error, ChildProcessError)
@@ -142,8 +143,9 @@ def fail(run: Run, error: Exception) -> State:
             drop_snapshots_after(run, saved.step)
             drop_curve_after(run, saved.step)
             state = state if undone and state.step == saved.step else state_at(saved)
-        if undone and state.status in ("finished", "stopped"):
-            amend(run, message=f"It could not be trained further. {message}")
+        if undone and state.status in ("finished", "stopped", "diverged"):
+            earlier = state.message.partition(NO_FURTHER)[0].strip()
+            amend(run, message=f"{earlier} {NO_FURTHER} {message}".strip())
         else:
             write_state(run, state.model_copy(update=failure))
     return state.model_copy(update=failure)

@@ -199,7 +199,7 @@ class Store(RuleBasedStateMachine):
                 assert run.curve()["whole"].sum() == model.epoch
 
 
-@pytest.mark.parametrize("examples", [30, pytest.param(600, marks=pytest.mark.soak)])
+@pytest.mark.parametrize("examples", [60, pytest.param(600, marks=pytest.mark.soak)])
 def test_any_sequence_of_actions_leaves_runs_as_a_simple_model_says(examples, tmp_path):
     Store.scratch = tmp_path
     run_state_machine_as_test(

@@ -7,6 +7,7 @@ from engine.runs.run import Run
 from engine.sweeps.space import LADDERS, TITLES
 from engine.sweeps.sweep import list_sweeps
 
+from ..assets import WEB
 from ..chart import chart
 from ..choices import kept
 from ..clicks import action_button
@@ -58,7 +59,8 @@ def _draw(chosen: Run | None, live: bool, read: list[tuple[list[Summary], dict[R
         _table(runs, ids)
         st.caption(_which_curves(shown, ticked))
         st.subheader("Results, and the settings that differ", anchor=False)
-        st.table(difference_rows(groups), border="horizontal")
+        st.html(WEB / "compare.css")
+        st.container(key="results").table(difference_rows(groups), border="horizontal")
     _damaged(damaged)
 
 
