@@ -110,6 +110,13 @@ def begin(run: Run, request: Request | None = None) -> None:
         raise
 
 
+def withdraw(run: Run) -> bool:
+    """For a run that leaves the queue untrained. Whether it had finished, and so is put back."""
+    before = run.folder / f"{UNDO}state.json"
+    finished = before.exists() and read_json(before, State, f"Run {run.id}").status == "finished"
+    return finished and roll_back(run)
+
+
 def commit(run: Run) -> None:
     """From here on, a failure keeps what this turn has done."""
     for path in run.folder.glob(f"{UNDO}*"):

@@ -6,10 +6,10 @@ from contextlib import nullcontext, suppress
 from pathlib import Path
 from time import perf_counter
 
+from ..data.dataset import Dataset
 from ..errors import GlassnetError
-from ..nn.loss import score
 from ..system.processes import step_back, when_parent_ends
-from ..training.model import weights_digest
+from ..training.model import Model, weights_digest
 from ..training.progress import State, Status
 from ..training.trainer import DivergedError, Trainer
 from . import locks
@@ -29,10 +29,12 @@ from .state import (
     requests,
     room_to_fail,
     save_config,
+    withdraw,
 )
 
 PROBE_SECONDS = 0.45
 FEWEST_POINTS = 20
+SCORED_AT_ONCE = 2048
 Watcher = Callable[[State], object]
 
 
@@ -65,7 +67,8 @@ def _serve(run: Run, one_epoch: bool, cores: int | None, queue: bool, watch: Wat
         with room_to_fail(run), locks.turn_to_train(give_up, run.id) if queue else nullcontext():
             if not queue:
                 watch(run.state())
-            halt = asked_halt(run)
+            if (halt := asked_halt(run)) and withdraw(run):
+                return run.state()
             state = _conclude(run, *((halt, "") if halt else _train(run, one_epoch, cores, watch)))
     except Exception as error:
         return fail(run, error)
@@ -152,9 +155,16 @@ def _conclude(run: Run, status: Status, message: str) -> State:
     except GlassnetError as error:  # the training itself is whole
         told["message"] = f"{message} It has no test score. {error}".strip()
         return publish(run, saved, **told)
-    images, labels = dataset.images[dataset.test], dataset.labels[dataset.test]
-    accuracy = score(run.model().logits(images), labels)[1] if len(labels) else None
-    return publish(run, saved, **told, test_accuracy=accuracy)
+    return publish(run, saved, **told, test_accuracy=_test_accuracy(run.model(), dataset))
+
+
+def _test_accuracy(model: Model, dataset: Dataset) -> float | None:
+    """A part at a time, since all the logits of thousands of classes would fill the memory."""
+    right = 0
+    for start in range(0, len(dataset.test), SCORED_AT_ONCE):
+        rows = dataset.test[start : start + SCORED_AT_ONCE]
+        right += int((model.logits(dataset.images[rows]).argmax(1) == dataset.labels[rows]).sum())
+    return right / len(dataset.test) if len(dataset.test) else None
 
 
 def main(folder: str, task: str, cores: str, queue: str) -> None:

@@ -162,6 +162,13 @@ def test_a_cut_state_file_blocks_no_run_whose_weights_are_whole(trained):
     assert train(run).model_dump(exclude={"train_seconds"}).items() <= before.model_dump().items()
 
 
+def test_a_finished_run_that_is_taken_out_of_the_queue_is_as_it_was(trained):
+    run = trained("linear", epochs=1)
+    before = run.state()
+    assert train(run, more_epochs=5, watch=lambda state: control.stop(run)) == before
+    assert (run.config.total_epochs, requests(run)) == (1, {})
+
+
 def test_a_run_deleted_as_it_trains_says_so():
     run = create_run(SMALL)
     with pytest.raises(GlassnetError, match="has been deleted"):
