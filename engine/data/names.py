@@ -8,7 +8,7 @@ from ..errors import GlassnetError
 
 LONGEST_NAME = 100
 FULL_WIDTH = str.maketrans("０１２３４５６７８９．－", "0123456789.-")
-MISSING = re.compile(r"|NaN|nan|NAN|<NA>|#?[nN]/[aA]|#[A-Z/0]+[!?]")
+MISSING = re.compile(r"|NaN|nan|NAN|-?inf|-?Infinity|<NA>|#?[nN]/[aA]|#[A-Z/0]+[!?]")
 """Nothing, or what NumPy, pandas and spreadsheets write in its place."""
 
 

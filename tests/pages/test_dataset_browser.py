@@ -2,17 +2,17 @@ from streamlit.testing.v1 import AppTest
 
 
 def page():
-    import streamlit as st
-
-    from engine.training.presets import preset
+    from pages.components import address
     from pages.components.data.dataset_browser import browse
 
-    st.session_state.setdefault("settings", preset("fashion-cnn"))
+    address.synchronise()
     browse()
 
 
 def test_fashion_mnist_is_only_downloaded_when_asked_for(failed_downloads):
-    app = AppTest.from_function(page, default_timeout=60).run()
+    app = AppTest.from_function(page, default_timeout=60)
+    app.query_params["preset"] = "fashion-cnn"
+    app.run()
     assert ([button.label for button in app.button], failed_downloads) == (
         ["Download it (31 MB)"],
         [],

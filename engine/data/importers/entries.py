@@ -24,6 +24,7 @@ Upload = tuple[str, bytes]
 """A file's name, perhaps with folders, and what is in it."""
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt")
 PROSE_SUFFIXES = (".md", ".rst", ".py", ".ipynb", ".m", ".sh", ".xml", ".yaml", ".yml", ".toml")
+PROSE_NAMES = ("readme", "license", "licence", "copying", "citation", "changelog")
 AS_ARRAYS = "Save its arrays as an .npz, with x_train and y_train"
 UNREAD = {
     rb"MATLAB": f"a MATLAB file, which Glassnet does not read. {AS_ARRAYS}",
@@ -84,6 +85,8 @@ class Entry:
 
     def is_text(self) -> bool:
         """Whether it may be a table, whatever its suffix."""
+        if self.base.lower().startswith(PROSE_NAMES):
+            return False
         if self.suffix in TABLE_SUFFIXES:
             return True
         if self.suffix in SUFFIXES + PROSE_SUFFIXES or self.unread_kind():

@@ -1,9 +1,10 @@
 """Which of the files hold the images, which lie beside them, and why the rest are left out."""
 
 from ...errors import GlassnetError
+from ...pictures.open import SUFFIXES
 from . import idx, npz, parquet, pictures, tables
 from .collector import Collector
-from .entries import Entry
+from .entries import Entry, suffix
 from .labels import Labelled, UnlabelledError, label_pictures
 from .labels.class_names import HINT, find_names
 from .labels.sheets import open_sheet
@@ -19,6 +20,7 @@ def read_entries(entries: list[Entry], collector: Collector, origin: str) -> Non
     others = [entry for entry in entries if not pictures.claims(entry)]
     others.sort(key=lambda entry: (not HINT.search(entry.base), entry.name.count("/")))
     reasons = _open_sheets(others[:MOST_OPENED], collector)
+    others = [entry for entry in others if not (own and entry.name in reasons)]
     kind, files = next(
         ((kind, files) for kind in FORMATS if (files := [e for e in others if kind.claims(e)])),
         (None, []),
@@ -35,6 +37,8 @@ def read_entries(entries: list[Entry], collector: Collector, origin: str) -> Non
             raise UnlabelledError(" ".join([str(error), *unused[:2]])) from None
     if labelled:
         pictures.read_pictures(labelled, collector)
+    elif kind is tables and len(files) == len(collector.sheets) and _names_pictures(collector):
+        raise GlassnetError(f"{files[0].name} names picture files. Give it together with them.")
     elif kind:
         own = files
         kind.read(files, collector)
@@ -75,6 +79,10 @@ def _open_sheets(entries: list[Entry], collector: Collector) -> dict[str, str]:
                 raise
             reasons[entry.name] = str(error)
     return reasons
+
+
+def _names_pictures(collector: Collector) -> bool:
+    return any(suffix(cell) in SUFFIXES for sheet in collector.sheets for cell in sheet.rows[-1])
 
 
 def _unused(entry: Entry) -> str:

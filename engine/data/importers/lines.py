@@ -123,9 +123,14 @@ def _unpacked(lines: list[str]) -> list[str]:
     mark = max(SEPARATORS[:-1], key=rows[top - 1].count) if top else ""
     if not top or not (found := PACKED.search(rows[top])) or mark not in rows[top]:
         return []
-    names, place = rows[top - 1].split(mark), rows[top][: found.start()].count(mark)
-    if len(names) != rows[top].count(mark) + 1:
+    try:
+        names, cells = csv.reader(rows[top - 1 : top + 1], delimiter=mark)
+    except (csv.Error, ValueError):
         return []
+    place = next((c for c, cell in enumerate(cells) if PACKED.search(cell)), None)
+    if place is None or len(names) != len(cells):
+        return []
+    names = ['"{}"'.format(name.replace('"', "")) for name in names]
     names[place : place + 1] = [f"pixel{n}" for n in range(len(found[1].split()))]
     return _spread([mark.join(names) if line == rows[top - 1] else line for line in lines], mark)
 

@@ -33,11 +33,11 @@ def claims(entry: Entry) -> bool:
 def has_pixels(entry: Entry, collector: Collector) -> bool:
     """A first look, which tells it from a table of labels."""
     try:
-        first = open_table(entry, collector.options.encoding).sample[0]
+        rows = open_table(entry, collector.options.encoding).sample
     except GlassnetError:
         return False
-    flags = sum(cell.strip() == "1" for cell in first) == 1 and not NUMBER.fullmatch(first[0])
-    return count_numbers(first) >= FEWEST_PIXELS and not flags  # one-hot labels are wide too
+    one_hot = all(sum(cell.strip() not in ("0", "0.0") for cell in row) <= 2 for row in rows)
+    return count_numbers(rows[0]) >= FEWEST_PIXELS and not one_hot
 
 
 def read(entries: list[Entry], collector: Collector) -> None:

@@ -310,6 +310,25 @@ def test_generated_layouts(classes, wrapper, parts, group, where, name, key, hea
         assert held_out == {image.tobytes() for image in IMAGES[18:]}
 
 
+def test_a_class_that_is_alone_in_its_folder_is_kept():
+    files = layout("Set{half}/{k}/{n}.png", "Set9/7/{n}.png")
+    assert imported(files).dataset.info.classes == ("0", "1", "2", "7")
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda text: b"My pets\n\n" + text.replace(b",", b";").replace(b"\n", b"\r\n"),
+        lambda text: b",Kind,,\n" + text.replace(b"owl\n", b"owl\n,flag,flag,flag\n"),
+        lambda text: text.replace(b" 1", b" 1.0E+0").replace(b" 0", " ０".encode()),
+        lambda text: text + b"\nTotal,8,8,8",
+    ],
+)
+def test_a_table_of_labels_as_people_save_it(form):
+    text = form(lines("{n}.png, {hot}", "file,cat,dog,owl", ONE_HOT))
+    assert_labels(imported(layout("{n}.png") | {"a.csv": text}), "{pet}")
+
+
 def test_a_column_of_parts_is_kept():
     rows = [row | {"part": ["train", "val", "test"][row["n"] // 8]} for row in ROWS]
     dataset = imported(
@@ -336,6 +355,7 @@ def test_what_a_table_leaves_in_doubt_is_reported():
     [
         (layout("{part}/{n}.png"), "Nothing gives these pictures two classes"),
         (layout("IMG_{n}.png", "DSC_{n}.png"), "Nothing gives"),
+        ({"a.csv": lines("{n}.png,{pet}")}, "together with them"),
         (layout("2024010{half}_1200{n:02}.png"), "Nothing gives"),
         (layout("jpg/image_{n}.jpg") | {"imagelabels.mat": b"MATLAB 5.0"}, "is a MATLAB file"),
         (

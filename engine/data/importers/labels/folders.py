@@ -35,15 +35,19 @@ def places(folders: Iterable[str]) -> dict[str, Place]:
         for depth, name in enumerate(path):
             children[path[:depth]].add(name)
     splits = {parent for parent in children if _holds_parts(parent, children)}
-    forks = (names for at, names in children.items() if len(names) > 1 and at not in splits)
-    among_others = set().union(*forks)
+    forks = [at for at, names in children.items() if len(names) > 1 and at not in splits]
+    among_others = {name for at in forks for name in children[at]}
+    above_forks = {at[:-1] for at in forks if at}
     found, strays = {}, set()
     for folder, path in paths.items():
         steps: list[str] = []
         part, above = None, 0
         for depth, name in enumerate(path):
             siblings, named = children[path[:depth]], named_part(name)
-            if len(siblings) == 1 and name in among_others:
+            # An only child wraps something, unless its like stands among classes elsewhere.
+            last = path[depth - 1 : depth] == tuple(steps[-1:]) and path not in children
+            cousin = last and depth == len(path) - 1 > 0 and path[: depth - 1] in above_forks
+            if len(siblings) == 1 and (name in among_others or cousin):
                 steps += [name] * (steps[-1:] != [name] and name.lower() not in HOLDERS)
             elif named is not None and (path[:depth] in splits or _is_held_out(name, siblings)):
                 part, above = named, len(steps)

@@ -69,9 +69,18 @@ def _add(sheet: Sheet, index: "_Index", keyed: Keyed) -> None:
     named_files = suffix(keys[-1]) in SUFFIXES or len(set(keys)) >= 0.9 * len(keys)
     hits = len(set(matches) - {None})
     if hits > 1 and named_files and 2 * hits >= min(len(set(keys)), len(index.scope(name))):
-        lost_first = matches[0] is None and suffix(keys[0]) not in SUFFIXES
-        titles, columns = sheet.headed(lost_first)
-        matches = matches[len(matches) - len(columns[key]) :]
+        top = next(n for n, picture in enumerate(matches) if picture is not None)
+        above = [row for row in sheet.rows[:top] if suffix(row[key]) not in SUFFIXES]
+        above = [row for row in above[:5] if not re.search(r"\d\d|^\d", row[key])]
+        # Of a header, a row of groups and a row of units, the header has the most different names.
+        header = sheet.header or max(above, key=lambda row: len(set(row) - {""}), default=[])
+        rows = [
+            row for row, picture in zip(sheet.rows, matches, strict=True) if picture is not None
+        ]
+        if absent := len(matches) - len(rows) - len(above):
+            keyed.notes.append(f"{name} names pictures that are not here: {absent:,} of its rows.")
+        matches = [picture for picture in matches if picture is not None]
+        titles, columns = Sheet(sheet.entry, rows, header).headed(False)
         numbered = columns[key][-1].isdecimal()
         del titles[key], columns[key]
         if numbered and hits < len(index.scope(name)) and not any(map(_sorts, columns)):
@@ -81,8 +90,6 @@ def _add(sheet: Sheet, index: "_Index", keyed: Keyed) -> None:
         if not (matches := index.in_order(name, len(columns[0]))):
             return
     readings = label_columns(titles, columns)
-    if absent := matches.count(None):
-        keyed.notes.append(f"{name} names pictures that are not here: {absent:,} of its rows.")
     parts = next(
         filter(None, map(parts_in, readings)), [named_part(sheet.entry.base)] * len(matches)
     )

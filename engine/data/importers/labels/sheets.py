@@ -5,10 +5,11 @@ import json
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from ....errors import GlassnetError
-from ...names import is_missing, tidy
+from ...names import is_missing, label_name, tidy
 from ..choices import Choice, ChoiceError, preview
 from ..entries import Entry
 from ..lines import INDEX_NAMES, LABEL_NAMES, NUMBER, SEPARATORS, records, text_blocks
@@ -18,9 +19,10 @@ from .reading import Reading, distinct, repeats
 NAMING_WORDS = {*LABEL_NAMES, "classid", "classname", "breed", "species", "diagnosis", "emotion"}
 MEASURE_WORDS = {"width", "height", "roi", "bbox", "xmin", "xmax", "ymin", "ymax", "fold", "kfold"}
 HEADER_WORDS = {*NAMING_WORDS, *INDEX_NAMES, "file", "filename", "path", "image", "name"}
-ZERO, ONE = {"0", "0.0", "0,0", "False", "FALSE"}, {"1", "1.0", "1,0", "True", "TRUE"}
+FLAGS = {"0": False, "false": False, "1": True, "true": True}
 WIDEST = 1_000
 """A wider table holds pixels."""
+LARGEST = 100_000_000
 
 
 @dataclass(frozen=True)
@@ -53,13 +55,16 @@ def open_sheet(entry: Entry, encoding: str) -> Sheet | None:
     """None if it is empty, or no table."""
     entry.check_kind()
     lines: list[str] = []
+    size = 0
     for _, block, _ in text_blocks(entry, encoding):
         lines += block
+        if (size := size + sum(map(len, block))) > LARGEST:
+            raise GlassnetError(f"{entry.name} is too large for a table of labels: over 100 MB.")
         if entry.suffix != ".json" and max(map(block[-1].count, SEPARATORS)) > WIDEST:
             return None
     try:
         if entry.suffix in (".jsonl", ".ndjson"):
-            return _from_json(entry, [json.loads(line) for line in lines if line.strip()])
+            return _from_json(entry, json.loads(_as_array(lines)))
         if entry.suffix == ".json":
             return _from_json(entry, json.loads("\n".join(lines)))
         return _from_lines(entry, lines)
@@ -78,10 +83,9 @@ def label_columns(titles: list[str], columns: list[list[str]]) -> list[Reading]:
         found.append(
             Reading(title, f'column "{title}"' if _named(title) else f"column {title}", labels)
         )
-    headed = set(titles) if any(map(_named, titles)) else set()
-    flags = [r for r in found if r.key in headed and r.classes and r.classes <= ZERO | ONE]
+    flags = list(filter(_is_flag, found)) if any(map(_named, titles)) else []
     marked = [
-        [flag.key for flag, cell in zip(flags, row, strict=True) if cell in ONE]
+        [flag.key for flag, cell in zip(flags, row, strict=True) if cell and _flag(cell)]
         for row in zip(*(flag.labels for flag in flags), strict=True)
     ]
     if len(flags) > 1 and sum(len(own) == 1 for own in marked) >= 0.8 * len(marked):
@@ -134,6 +138,16 @@ def parts_in(column: Reading) -> list[int | None]:
     return [parts.get(label or "") for label in column.labels]
 
 
+@lru_cache(64)
+def _flag(cell: str) -> bool | None:
+    return FLAGS.get(label_name(cell).lower())
+
+
+def _is_flag(column: Reading) -> bool:
+    counts = Counter(filter(None, column.labels))
+    return sum(n for cell, n in counts.items() if _flag(cell) is not None) > 0.9 * counts.total()
+
+
 def _named(title: str) -> bool:
     return not title.isdecimal()
 
@@ -158,6 +172,12 @@ def _from_lines(entry: Entry, lines: list[str]) -> Sheet | None:
     rows = rows[next(n for n, count in enumerate(filled) if count >= min(usual, 2)) :]  # a title
     width = max(map(len, rows[:200]))
     return Sheet(entry, [(row + [""] * width)[:width] for row in rows], [])
+
+
+def _as_array(lines: list[str]) -> str:
+    """JSON lines as one document, in which an error keeps its line's number."""
+    text = "\n".join(line + "," * bool(line.strip()) for line in lines)
+    return f"[{text.rstrip().removesuffix(',')}]"
 
 
 def _from_json(entry: Entry, value: Any) -> Sheet | None:
