@@ -7,6 +7,7 @@ from PIL import Image, ImageFilter, ImageOps
 
 from ..nn.layer import Array
 from ..pictures import Framing, Preparation
+from ..pictures.handwriting.framing import looks_like_strokes
 from ..pictures.prepare import PictureShape, prepare
 
 SAMPLE = 500
@@ -25,7 +26,7 @@ def matching_preparation(images: Array) -> Preparation:
     ink = _sample(images)[..., 0] > 40
     spans = np.maximum(ink.any(axis=1).mean(axis=1), ink.any(axis=2).mean(axis=1))
     fills_frame, solid = np.median(spans) > 0.9, ink.mean() > 0.28
-    return "object" if fills_frame and solid else "handwriting"
+    return "object" if fills_frame and solid and not looks_like_strokes(images) else "handwriting"
 
 
 def look_written(pictures: Sequence[Image.Image]) -> bool:

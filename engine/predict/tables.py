@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from ..data.forms import conform
-from ..data.importers import tables
 from ..data.importers.collector import Collector, Options
 from ..data.importers.entries import TABLE_SUFFIXES, Upload, single, suffix
+from ..data.importers.tables import pixels
 from ..errors import GlassnetError
 from ..nn.layer import Array
 from ..system.spreadsheet import write_csv
@@ -54,14 +54,14 @@ def is_table(source: Path | str | Upload) -> bool:
     if isinstance(source, str) or (isinstance(source, Path) and not source.is_file()):
         return suffix(str(source)) in TABLE_SUFFIXES
     entry = single(source)
-    return tables.claims(entry) and not re.match(rb"P[1-6]\s", entry.head())  # PGM may be text
+    return pixels.claims(entry) and not re.match(rb"P[1-6]\s", entry.head())  # PGM may be text
 
 
 def answer_table(model: Model, source: Path | str | Upload, **options: Any) -> TableAnswers:
     """Any labels in the table are ignored. `options` may be `encoding` and `label_column`."""
     entry = single(Path(source) if isinstance(source, str) else source)
     collector = Collector(Options(**options))
-    tables.read_unlabelled(entry, collector, model.info.shape)
+    pixels.read_unlabelled(entry, collector, model.info.shape)
     if not collector.codes:
         raise GlassnetError(f"{entry.name} has no rows of pixels.")
     info = model.info

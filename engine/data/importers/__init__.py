@@ -19,7 +19,8 @@ from ..forms import blank_class, conform, matching_preparation, needs_preparing
 from ..names import tidy
 from ..splits import split
 from ..user_datasets import free_name, new_folder
-from . import idx, limits
+from . import limits
+from .arrays import idx
 from .choices import ChoiceError
 from .classes import name_classes
 from .collector import Collector, Options

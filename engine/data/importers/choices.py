@@ -13,7 +13,7 @@ from .parts import named_part, own_words
 ALL = "all"
 NOT_A_DATASETS_NAME = {
     *("x", "y", "label", "labels", "target", "targets", "arr", "idx", "ubyte", "npy", "npz"),
-    *("of", "part", "batch", "shard", "chunk", "fold", "gz"),
+    *("of", "part", "batch", "shard", "chunk", "fold", "gz", "raw", "csv"),
 }
 MOST_LISTED = 8
 
@@ -51,12 +51,13 @@ def preview(labels: Iterable[str | None]) -> str:
 
 def dataset_of(name: str) -> str:
     """A file's name less its part, role and shard: emnist-digits-test-images is emnist-digits."""
-    name = re.sub(r"(\.[^./]{1,8})?(\.gz)?$", "", name.lower())
+    name = re.sub(r"-\d+-of-\d+(-[0-9a-f]+)?|(\.[^./]{1,8})?(\.gz)?$", "", name)
     kept: list[str] = []
-    for word in own_words(name):
-        numbered = len(word) > 1 and bool(kept) and kept[-1] + word in name  # as cifar10 is
-        if word not in NOT_A_DATASETS_NAME and (numbered or not word.isdigit()):
-            kept.append(word)
+    for word in own_words(re.sub(r"\d+x\d+", "", name)):
+        if not word.isdigit():
+            kept += [word] * (word not in NOT_A_DATASETS_NAME)
+        elif word[1:] and kept and kept[-1] + word in name.lower():  # as in cifar10
+            kept[-1] += word
     return "-".join(dict.fromkeys(kept))
 
 

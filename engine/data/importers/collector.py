@@ -2,7 +2,7 @@
 
 import io
 from array import array
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from math import isqrt
 from typing import TYPE_CHECKING, NamedTuple, get_args
@@ -13,6 +13,7 @@ from ...errors import GlassnetError
 from ...nn.layer import Array
 from ...pictures import Preparation
 from ..dataset import TRAIN
+from ..names import is_missing
 from . import limits
 from .parts import named_part
 
@@ -104,14 +105,16 @@ class Collector:
         limits.check(len(self.codes), limits.MOST_IMAGES, "pictures")
         limits.check(len(self.names), limits.MOST_CLASSES, "classes")
 
-    def add_numbers(self, name: str, unit: str, batches: Iterable[Batch]) -> None:
+    def add_numbers(
+        self, name: str, unit: str, batches: Iterable[Batch], apart: Sequence[str] = ()
+    ) -> None:
         """One file's pictures, whose pixels may run to 1, 16 or 255, or from -1 to 1.
 
-        `unit` names its places.
+        `unit` names its places. `apart` has their labels, if these lie in another file.
         """
         start, arrange, brightest = len(self.pixels), None, 0.0
         bright = fractional = 0  # the first place with a value above 1, and with only 0 to 1
-        signed = False
+        signed, batches = False, self._labelled(name, unit, batches, apart) if apart else batches
         for values, labels, places, parts in batches:
             if not arrange and (values < 0).mean() > 0.1 and abs(values).max() <= 1.001:
                 signed = True
@@ -146,6 +149,23 @@ class Collector:
         if brightest == 16:
             self._recolour(start, np.rint(np.arange(256).clip(0, 16) * 255 / 16))
             self.notes.append(f"The pixels of {name} run from 0 to 16, and were scaled to 255.")
+
+    def _labelled(
+        self, name: str, unit: str, batches: Iterable[Batch], labels: Sequence[str]
+    ) -> Iterator[Batch]:
+        done, missing = 0, {label for label in set(labels) if is_missing(label, False)}
+        for values, _, places, _ in batches:
+            own, done = labels[done : done + len(values)], done + len(values)
+            kept = [row for row, label in enumerate(own) if label not in missing]
+            self.skipped += [
+                (f"{name}, {unit} {place:,}", "It has no label.")
+                for place, label in zip(places, own, strict=False)
+                if label in missing
+            ]
+            if kept:
+                yield Batch(values[kept], [own[n] for n in kept], [places[n] for n in kept])
+        if done != len(labels):
+            raise GlassnetError(f"{name} has {done:,} pictures, but {len(labels):,} labels.")
 
     def _recolour(self, start: int, table: Array) -> None:
         self.pixels[start:] = self.pixels[start:].translate(table.astype(np.uint8).tobytes())

@@ -32,6 +32,7 @@ UNREAD = {
     rb"\x80[\x02-\x05]": f"a Python pickle, which could run code if it were opened. {AS_ARRAYS}",
     rb"7z\xbc\xaf|Rar!|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd": "packed in a way that Glassnet does "
     "not read. Unpack it first",
+    rb"[-+\d.]+ \d+:[-\d.]+ \d+:": "in LIBSVM's sparse format. Save it as CSV",
     rb"ARROW1|\xff{4}..\0\0": "an Arrow file, which Glassnet does not read. Save it as Parquet",
     rb"\xd0\xcf\x11\xe0|PK.*(\[Content_Types]|xl/|docProps/|opendocument)": "an office document. "
     "Save its table as CSV",

@@ -2,14 +2,16 @@
 
 from ...errors import GlassnetError
 from ...pictures.open import SUFFIXES
-from . import idx, npz, parquet, pictures, tables
+from . import parquet, pictures
+from .arrays import idx, npz
 from .collector import Collector
 from .entries import Entry, suffix
 from .labels import Labelled, UnlabelledError, label_pictures
 from .labels.class_names import HINT, find_names
 from .labels.sheets import open_sheet
+from .tables import pixels
 
-FORMATS = (idx, npz, parquet, tables)
+FORMATS = (idx, npz, parquet, pixels)
 """Of those present, the first is read, unless there are labelled pictures."""
 MOST_OPENED = 2_000
 """Of the other files. A dataset may have a file of notes for every picture."""
@@ -20,13 +22,15 @@ def read_entries(entries: list[Entry], collector: Collector, origin: str) -> Non
     others = [entry for entry in entries if not pictures.claims(entry)]
     others.sort(key=lambda entry: (not HINT.search(entry.base), entry.name.count("/")))
     reasons = _open_sheets(others[:MOST_OPENED], collector)
-    others = [entry for entry in others if not (own and entry.name in reasons)]
+    if own:  # what lies beside pictures is another dataset only if it is no table of labels
+        beside = {*reasons, *(sheet.entry.name for sheet in collector.sheets)}
+        others = [entry for entry in others if entry.name not in beside]
     kind, files = next(
         ((kind, files) for kind in FORMATS if (files := [e for e in others if kind.claims(e)])),
         (None, []),
     )
     files.sort(key=lambda entry: entry.name)
-    if kind is tables and own and not any(tables.has_pixels(e, collector) for e in files[:20]):
+    if kind is pixels and own and not any(pixels.has_pixels(e, collector) for e in files[:20]):
         kind = None
     labelled: list[Labelled] = []
     try:
@@ -37,7 +41,7 @@ def read_entries(entries: list[Entry], collector: Collector, origin: str) -> Non
             raise UnlabelledError(" ".join([str(error), *unused[:2]])) from None
     if labelled:
         pictures.read_pictures(labelled, collector)
-    elif kind is tables and len(files) == len(collector.sheets) and _names_pictures(collector):
+    elif kind is pixels and len(files) == len(collector.sheets) and _names_pictures(collector):
         raise GlassnetError(f"{files[0].name} names picture files. Give it together with them.")
     elif kind:
         own = files
@@ -71,7 +75,9 @@ def _open_sheets(entries: list[Entry], collector: Collector) -> dict[str, str]:
     for entry in entries:
         try:
             entry.check_kind()
-            if entry.is_text() and not tables.has_pixels(entry, collector):
+            if parquet.claims(entry) or (
+                entry.is_text() and not pixels.has_pixels(entry, collector)
+            ):
                 sheet = open_sheet(entry, collector.options.encoding)
                 collector.sheets += [sheet] if sheet else []
         except GlassnetError as error:

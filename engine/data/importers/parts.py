@@ -15,13 +15,14 @@ HOLDER_WORDS = {
     *("data", "dataset", "set", "split", "files"),
 }
 """They say that something holds pictures, and not of what."""
+_PLAIN = {*HOLDER_WORDS, "public", "private", "final"}
 _PART = re.compile(
     rf"(?:public|private|final)?({'|'.join(PART_WORDS)})(?:s|{'|'.join(HOLDER_WORDS)}|labels)?"
 )
 
 
 def words(name: str) -> list[str]:
-    return re.findall(r"t10k|[^\W\d_]+|\d+", name.lower())
+    return re.findall(r"t10k|[^\W\d_]+|\d+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower())
 
 
 def named_part(name: str) -> int | None:
@@ -33,7 +34,7 @@ def named_part(name: str) -> int | None:
 
 def own_words(name: str) -> list[str]:
     """Without those that name a part or a holder of pictures."""
-    return [word for word in words(name) if word not in HOLDER_WORDS and not _PART.fullmatch(word)]
+    return [word for word in words(name) if word not in _PLAIN and not _PART.fullmatch(word)]
 
 
 def is_part(name: str) -> bool:

@@ -8,7 +8,7 @@ from streamlit.delta_generator import DeltaGenerator
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from engine.data.importers import ChoiceError, Draft, Options, draft_dataset, limits
-from engine.data.importers.tables import NoLabelsError
+from engine.data.importers.tables.pixels import NoLabelsError
 from engine.pictures import Preparation
 from engine.predict.tables import is_table
 from engine.runs.store import list_runs

@@ -3,6 +3,7 @@ import gzip
 import numpy as np
 import pytest
 from PIL import Image
+from sklearn.datasets import load_digits
 
 from engine.data.catalog import load_dataset
 from engine.data.importers import Options, draft_dataset
@@ -129,6 +130,12 @@ def test_pixels_are_kept_and_new_pictures_will_be_made_like_them(name, invert, p
     assert dataset.info.preparation == preparation
     assert not dataset.info.digits
     assert (dataset.images == images).all()
+
+
+def test_small_bold_handwriting_is_handwriting_with_its_own_framing():
+    digits = load_digits()
+    info = read("a.npz", npz(x=digits.data[:300], y=digits.target[:300])).dataset.info
+    assert (info.preparation, info.framing.height > 0.9) == ("handwriting", True)
 
 
 def test_asking_for_handwriting_makes_dark_ink_light(mnist):

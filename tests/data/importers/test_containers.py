@@ -57,7 +57,7 @@ def test_an_archive_beside_its_own_files_is_read_once():
 def test_parquet_with_class_names_and_secret_test_labels():
     files = {
         "data/train-00000-of-00002.parquet": parquet(IMAGES[:9], "ABC", label=LABELS[:9]),
-        "data/train-00001-of-00002.parquet": parquet(IMAGES[9:18], "ABC", label=LABELS[9:18]),
+        "data/train-00001-of-00002-ab12f.parquet": parquet(IMAGES[9:18], "ABC", label=LABELS[9:18]),
         "data/validation-00000-of-00001.parquet": parquet(IMAGES[18:], "ABC", label=LABELS[18:]),
         "data/test-00000-of-00001.parquet": parquet(IMAGES[:2], "ABC", label=[-1, -1]),
     }
@@ -96,12 +96,19 @@ def test_emnist_is_one_dataset_at_a_time_and_has_its_letters():
         },
         {"x.npz": npz(x=IMAGES), "labels.csv": table([["id", "label"], *enumerate(LETTERS)])},
         {"a.csv": table(rows()), "classes.txt": b"A\nB\nC"},
+        {"a.csv": table(rows()), "mapping.txt": b"0: A\n1: B\n2: C"},
+        {"csvTrainImages.csv": table(IMAGES.reshape(24, 36)), "csvTrainLabel.csv": table(LETTERS)},
         {"a.csv": table(rows(labels=LABELS + 1)), "class_names.json": b'["A", "B", "C"]'},
     ],
 )
 def test_labels_and_names_beside_arrays(files):
     draft = imported(files)
     assert (contents(draft.dataset), draft.skipped) == (expected(labels=LETTERS), [])
+
+
+def test_a_file_of_arrays_for_each_class():
+    files = {f"bitmap_{name}.npz": npz(arr_0=IMAGES[name == LETTERS]) for name in "ABC"}
+    assert sorted(contents(imported(files).dataset)) == sorted(expected(labels=LETTERS))
 
 
 def test_two_tables_of_pixels_are_two_datasets_unless_they_are_parts():

@@ -243,6 +243,7 @@ def test_pictures_that_nobody_labelled_are_left_out(files):
         (layout("{half}/{k}/{n}.png"), {"folder:1": "{half}", "folder:2": "{k}"}),
         (layout("{pet}/202{half}/{n}.png"), {"folder:1": "{pet}"}),
         (layout("{who}/{pet}_{n}.png"), {"folder:1": "{who}", "name": "{pet}"}),
+        (layout("{who}/{k}_{n}.png"), {"folder:1": "{who}", "name": "{k}"}),
         (layout("{k}_{who}_{n}.png"), {"name:1": "{k}", "name:2": "{who}"}),
         (
             layout("{n}.png") | {"a.csv": lines("{n}.png,{pet},{who}", "file,animal,owner")},

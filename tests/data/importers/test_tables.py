@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engine.data.dataset import TEST
-from engine.data.importers import lines as table_lines
+from engine.data.importers.tables import lines as table_lines
 from engine.errors import GlassnetError
 from tests.data.importers.samples import (
     IMAGES,

@@ -1,6 +1,6 @@
 """Where pictures' labels come from: folders, files' names or tables. If in doubt, it asks."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import product
 from typing import NamedTuple
 
@@ -145,7 +145,9 @@ def _joined(path: Reading, column: Reading) -> Reading | None:
 
 
 def _crosses(piece: Reading, level: Reading) -> bool:
-    """Whether the same words name files in most folders, as in anna/cat_1 and ben/cat_1."""
-    pairs = {pair for pair in zip(piece.labels, level.labels, strict=True) if all(pair)}
+    """Whether the same words or digits name files in most folders: anna/cat_1, ben/cat_1."""
+    pairs = Counter(pair for pair in zip(piece.labels, level.labels, strict=True) if all(pair))
     is_words = all(name.replace("_", "").isalpha() for name in piece.classes)
-    return is_words and len(pairs) > 0.75 * len(piece.classes) * len(level.classes)
+    is_digits = max(map(len, piece.classes)) == 1 and not level.is_numbers
+    most = len(pairs) > 0.75 * len(piece.classes) * len(level.classes)
+    return most and (is_words or (is_digits and pairs.total() >= 2 * len(pairs)))

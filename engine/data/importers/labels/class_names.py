@@ -4,8 +4,8 @@ import re
 from collections import Counter
 
 from ...names import LONGEST_NAME
-from ..lines import NUMBER
 from ..parts import words
+from ..tables.lines import NUMBER
 from .reading import code
 from .sheets import Sheet
 

@@ -9,7 +9,7 @@ from .reading import Labels, Reading, distinct, repeats
 CAMERA_WORDS = {
     *HOLDER_WORDS,
     *("dsc", "dscn", "dscf", "pxl", "photo", "pic", "picture", "frame", "scan", "screenshot"),
-    *("file", "sample", "download", "untitled", "copy", "aug", "figure", "fig"),
+    *("file", "sample", "download", "untitled", "copy", "aug", "figure", "fig", "label"),
 }
 TEACHABLE_MACHINE = "-!-"
 BETWEEN = r"[-_. ()]+"

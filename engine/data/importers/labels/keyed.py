@@ -8,7 +8,7 @@ from ....pictures.open import SUFFIXES
 from ...dataset import TRAIN, VALIDATION
 from ...names import tidy
 from ..entries import suffix
-from ..parts import named_part, words
+from ..parts import named_part
 from .reading import Reading, code
 from .sheets import Sheet, could_be_labels, is_named_as_labels, label_columns, parts_in
 
@@ -34,6 +34,10 @@ class Keyed:
         key, width = column.key.lower(), len(sheet.rows[0])
         if key.isdecimal() and self.widths.setdefault(key, width) != width:
             key += f"/{width}"  # without names, only tables of one form have the same columns
+        earlier = self.columns.get(key, {})
+        pairs = zip(matches, column.labels, strict=True)
+        if 2 * sum(n is not None and earlier.get(n, own) != own for n, own in pairs) > len(matches):
+            key = sheet.entry.name  # another set of labels for the same pictures
         self.sources.setdefault(key, (column.source, []))[1].append(sheet.entry.name)
         labels = self.columns.setdefault(key, {})
         for picture, label in zip(matches, column.labels, strict=True):
@@ -54,7 +58,7 @@ class Keyed:
 def read_keyed(sheets: list[Sheet], names: list[str], parts: list[int | None]) -> Keyed:
     keyed, index = Keyed(list(parts)), _Index(names, parts)
     for sheet in sheets:
-        if "submission" not in "".join(words(sheet.entry.base)):  # Kaggle's are made up
+        if not sheet.is_made_up:
             _add(sheet, index, keyed)
     return keyed
 

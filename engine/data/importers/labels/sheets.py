@@ -9,11 +9,13 @@ from functools import lru_cache
 from typing import Any
 
 from ....errors import GlassnetError
+from ...dataset import TRAIN
 from ...names import is_missing, label_name, tidy
 from ..choices import Choice, ChoiceError, preview
-from ..entries import Entry
-from ..lines import INDEX_NAMES, LABEL_NAMES, NUMBER, SEPARATORS, records, text_blocks
+from ..collector import Collector
+from ..entries import Entry, blaming
 from ..parts import is_part, named_part, words
+from ..tables.lines import INDEX_NAMES, LABEL_NAMES, NUMBER, SEPARATORS, records, text_blocks
 from .reading import Reading, distinct, repeats
 
 NAMING_WORDS = {*LABEL_NAMES, "classid", "classname", "breed", "species", "diagnosis", "emotion"}
@@ -32,6 +34,11 @@ class Sheet:
     """All of one width. The first may be a header."""
     header: list[str]
     """Given only where the format names its columns, as JSON does."""
+
+    @property
+    def is_made_up(self) -> bool:
+        """Kaggle's sample of a submission is."""
+        return "submission" in self.entry.base.lower()
 
     def headed(self, has_header: bool | None = None) -> tuple[list[str], list[list[str]]]:
         """The columns' names, or their numbers if they have none, and the columns."""
@@ -54,6 +61,8 @@ class Sheet:
 def open_sheet(entry: Entry, encoding: str) -> Sheet | None:
     """None if it is empty, or no table."""
     entry.check_kind()
+    if entry.suffix == ".parquet":
+        return _from_parquet(entry)
     lines: list[str] = []
     size = 0
     for _, block, _ in text_blocks(entry, encoding):
@@ -111,6 +120,21 @@ def choose_column(name: str, columns: list[Reading], asked: str | None) -> Readi
     )
 
 
+def labels_by_row(name: str, count: int, collector: Collector) -> tuple[str, list[str]] | None:
+    """For the file `name` of `count` images: where a table has a label for each, and the labels."""
+    for sheet in collector.sheets:
+        own, (titles, columns) = sheet.entry.name, sheet.headed()
+        fits = len(columns[0]) == count and (named_part(own) or TRAIN) == (
+            named_part(name) or TRAIN
+        )
+        if fits and not sheet.is_made_up and own != name:
+            asked = collector.options.label_column
+            if column := choose_column(own, label_columns(titles, columns), asked):
+                collector.used.add(own)
+                return f"{column.source} of {own}", [label or "" for label in column.labels]
+    return None
+
+
 def likely_columns(columns: list[Reading]) -> list[Reading]:
     """Those named as labels are; failing that, all that could be. Words come before numbers."""
     possible = [column for column in columns if could_be_labels(column)]
@@ -155,7 +179,11 @@ def _named(title: str) -> bool:
 def _from_lines(entry: Entry, lines: list[str]) -> Sheet | None:
     lines = [line.strip(" ") for line in lines if line.strip() and not re.match("#[^,;\t]", line)]
     mark = max(SEPARATORS[:-1], key=lambda mark: sum(mark in line for line in lines[:200]))
-    if 3 * sum(mark in line for line in lines[:200]) >= 2 * len(lines[:200]) > 0:
+    if all(re.match(r"\w*\d:? +[^\W\d]", line) for line in lines[:200]):  # 7: sea lion, seal
+        rows = [re.split(":? +", line, maxsplit=1) for line in lines]
+        if all(len(row[-1].split()) > 1 and row[-1][-1].isdigit() for row in rows):
+            rows = [line.split() for line in lines]
+    elif 3 * sum(mark in line for line in lines[:200]) >= 2 * len(lines[:200]) > 0:
         rows = [cells for _, cells in records(lines, mark)]
     else:
         rows = [line.split() for line in lines]
@@ -172,6 +200,20 @@ def _from_lines(entry: Entry, lines: list[str]) -> Sheet | None:
     rows = rows[next(n for n, count in enumerate(filled) if count >= min(usual, 2)) :]  # a title
     width = max(map(len, rows[:200]))
     return Sheet(entry, [(row + [""] * width)[:width] for row in rows], [])
+
+
+def _from_parquet(entry: Entry) -> Sheet | None:
+    """None if it holds the pictures itself."""
+    import pyarrow.parquet as pq
+
+    with entry.open() as file, blaming(entry.name, Exception):
+        table = pq.ParquetFile(file)
+        groups = map(table.metadata.row_group, range(table.num_row_groups))
+        cells = table.metadata.num_rows * table.metadata.num_columns
+        large = max(sum(group.total_byte_size for group in groups), 10 * cells) > LARGEST
+        if large or any("binary" in str(field.type) for field in table.schema_arrow):
+            return None
+        return _from_json(entry, table.read().to_pylist())
 
 
 def _as_array(lines: list[str]) -> str:

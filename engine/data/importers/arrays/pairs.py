@@ -1,5 +1,6 @@
 """What IDX and NumPy files share: arrays of pictures, each to be paired with its labels."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from gzip import GzipFile
@@ -8,20 +9,19 @@ from typing import IO
 
 import numpy as np
 
-from ...errors import GlassnetError
-from ...nn.layer import Array
-from ..names import is_missing
-from . import limits
-from .choices import Choice, ChoiceError, dataset_of, one_dataset, preview
-from .collector import Batch, Collector, square_shape
-from .entries import Entry
-from .labels.sheets import choose_column, label_columns
-from .parts import named_part, words
+from ....errors import GlassnetError
+from ....nn.layer import Array
+from .. import limits
+from ..choices import Choice, ChoiceError, dataset_of, one_dataset, preview
+from ..collector import Batch, Collector, square_shape
+from ..entries import Entry
+from ..labels.sheets import labels_by_row
+from ..parts import named_part, words
 
 Header = tuple[tuple[int, ...], np.dtype, bool]
 """The shape, the type, and whether the first axis varies fastest."""
 LABEL_WORDS = {"y", "label", "labels", "target", "targets"}
-ROLE_WORDS = {*LABEL_WORDS, "x", "image", "images", "img", "imgs", "data", "gz", "1", "3"}
+ROLE_WORDS = {*LABEL_WORDS, "x", "image", "images", "img", "imgs", "data", "gz"}
 BATCH_BYTES = 4_000_000
 
 
@@ -99,6 +99,11 @@ def read_pairs(arrays: list[Stored], collector: Collector, class_names: Sequence
         if (other := sides[array.is_labels].setdefault(_key(array), array)) is not array:
             collector.skipped.append((array.entry.name, f"Taken for a copy of {other.entry.name}."))
     pictures, labels = (list(side.values()) for side in sides)
+    if not labels and (classes := _classes_by_file(pictures, collector)):
+        collector.labels_from.append("the files' names")
+        for array, label in zip(pictures, classes, strict=True):
+            _add(array, [label] * array.shape[0], collector)
+        return
     kept = one_dataset((array.entry.name for array in pictures), collector.options.only)
     named = {str(number): name for number, name in enumerate(class_names)}
     spare = [array for array in labels if _key(array) not in sides[0]]
@@ -116,7 +121,7 @@ def read_pairs(arrays: list[Stored], collector: Collector, class_names: Sequence
                 )
             collector.labels_from.append(source)
             texts = [named[text] for text in texts] if named.keys() >= set(texts) else texts
-            collector.add_numbers(name, "picture", _batches(array, texts, collector))
+            _add(array, texts, collector)
         else:
             collector.skipped.append((name, "No labels go with it."))
     if not collector.labels_from:
@@ -128,8 +133,19 @@ def read_pairs(arrays: list[Stored], collector: Collector, class_names: Sequence
     collector.skipped += [(name, "It was not taken for any pictures' labels.") for name in unused]
 
 
+def _classes_by_file(pictures: list[Stored], collector: Collector) -> list[str]:
+    """Quick, Draw! has a file for each class: cat.npy, dog.npy."""
+    stems = [re.sub(r"\.np[yz].*", "", array.entry.name) for array in pictures]
+    pieces = [re.split("[_/]", stem) for stem in stems]
+    shared = next((n for n, own in enumerate(zip(*pieces, strict=False)) if len(set(own)) > 1), 0)
+    names = ["_".join(own[shared:]) for own in pieces]
+    plain = all(array.entry.suffix == ".npy" for array in pictures) and not collector.sheets
+    named = len(set(map(dataset_of, stems))) == len(names) > 1
+    return names if plain and named and all(map(dataset_of, names)) else []
+
+
 def _key(array: Stored) -> frozenset[str]:
-    return frozenset(words(array.entry.name)) - ROLE_WORDS
+    return frozenset(words(re.sub(r"idx\d", "idx", array.entry.name))) - ROLE_WORDS
 
 
 def _labels(
@@ -151,29 +167,18 @@ def _labels(
         raise ChoiceError(f"Which labels go with {array.entry.name}?", "label_column", choices)
     if own := fitting.get(asked or "") or own or next(iter(fitting.values()), None):
         return own.entry.name, own.texts(encoding)
-    for sheet in collector.sheets:
-        name, (titles, columns) = sheet.entry.name, sheet.headed()
-        fits = len(columns[0]) == array.shape[0] and named_part(name) in (part, None)
-        if fits and (column := choose_column(name, label_columns(titles, columns), asked)):
-            collector.used.add(name)
-            return f"{column.source} of {name}", [label or "" for label in column.labels]
-    return None
+    return labels_by_row(array.entry.name, array.shape[0], collector)
 
 
-def _batches(array: Stored, labels: list[str], collector: Collector) -> Iterator[Batch]:
-    done, missing = 0, {label for label in set(labels) if is_missing(label, False)}
-    for piece in array.pieces():
-        places = range(done + 1, done + len(piece) + 1)
-        kept = [place for place in places if labels[place - 1] not in missing]
-        collector.skipped += [
-            (f"{array.entry.name}, picture {place:,}", "It has no label.")
-            for place in sorted(set(places) - set(kept))
-        ]
-        if kept:
-            piece = piece if len(kept) == len(piece) else piece[np.array(kept) - done - 1]
-            yield Batch(_channels_last(piece, array), [labels[n - 1] for n in kept], kept)
-        done = places[-1]
-        collector.progress(done / len(labels))
+def _add(array: Stored, labels: list[str], collector: Collector) -> None:
+    def batches() -> Iterator[Batch]:
+        done = 0
+        for piece in array.pieces():
+            yield Batch(_channels_last(piece, array), (), range(done + 1, done + len(piece) + 1))
+            done += len(piece)
+            collector.progress(done / len(labels))
+
+    collector.add_numbers(array.entry.name, "picture", batches(), labels)
 
 
 def _channels_last(piece: Array, array: Stored) -> Array:

@@ -7,11 +7,11 @@ from typing import IO
 
 from numpy.lib import format as npy
 
-from ...errors import GlassnetError
-from .archives import unpack
-from .arrays import Header, peek, read_pairs
-from .collector import Collector
-from .entries import Entry
+from ....errors import GlassnetError
+from ..archives import unpack
+from ..collector import Collector
+from ..entries import Entry
+from .pairs import Header, peek, read_pairs
 
 CLASS_NAMES = ("classes.npy", "class_names.npy", "label_names.npy", "target_names.npy")
 

@@ -5,13 +5,13 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from math import prod
 
-from ...errors import GlassnetError
-from ..names import label_name, tidy
-from .choices import Choice, ChoiceError, preview
-from .collector import square_shape
+from ....errors import GlassnetError
+from ...names import label_name, tidy
+from ..choices import Choice, ChoiceError, preview
+from ..collector import square_shape
+from ..parts import is_part
 from .features import refuse_features
 from .lines import INDEX_NAMES, LABEL_NAMES, NUMBER, NotPixelsError, Table, count_numbers
-from .parts import is_part
 
 HOW = "Choose the label column (--label-column): its name, its number from 1, first or last."
 FEW_ROWS = 10

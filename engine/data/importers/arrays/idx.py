@@ -4,11 +4,11 @@ import re
 from pathlib import Path
 from typing import IO
 
-from ..idx import is_idx, read_header
-from .arrays import Header, peek, read_pairs
-from .collector import Collector
-from .entries import Entry, Upload
-from .parts import words
+from ...idx import is_idx, read_header
+from ..collector import Collector
+from ..entries import Entry, Upload
+from ..parts import words
+from .pairs import Header, peek, read_pairs
 
 
 def claims(entry: Entry) -> bool:

@@ -8,10 +8,10 @@ from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
 
-from ...errors import GlassnetError
-from ..names import tidy
-from . import limits
-from .entries import Entry
+from ....errors import GlassnetError
+from ...names import tidy
+from .. import limits
+from ..entries import Entry
 
 SEPARATORS = ",;\t| "
 BLOCK, SAMPLE_LINES = 2_000_000, 60

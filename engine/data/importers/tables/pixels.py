@@ -1,29 +1,39 @@
 """Tables of text, whatever their suffix: a picture a row."""
 
 import csv
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
-from ...errors import GlassnetError
-from ...nn.layer import Array
-from ..names import is_missing
-from .choices import one_dataset
-from .collector import Batch, Collector
+from ....errors import GlassnetError
+from ....nn.layer import Array
+from ...names import is_missing
+from ..choices import one_dataset
+from ..collector import Batch, Collector
+from ..entries import Entry
+from ..labels.sheets import labels_by_row
+from ..parts import named_part
 from .columns import Columns, find_columns, title
-from .entries import Entry
 from .features import FEWEST_PIXELS
-from .lines import NUMBER, NotPixelsError, Table, count_numbers, open_table, records
-from .parts import named_part
+from .lines import NUMBER, SEPARATORS, NotPixelsError, Table, count_numbers, open_table, records
 
 NO_PIXELS = "Not a row of pixels."
 
 
 class NoLabelsError(NotPixelsError):
     """The table is one for prediction."""
+
+
+class LabelledTable(NamedTuple):
+    table: Table
+    columns: Columns
+    source: str
+    apart: list[str]
+    """The labels, if they lie in another file."""
 
 
 def claims(entry: Entry) -> bool:
@@ -41,11 +51,11 @@ def has_pixels(entry: Entry, collector: Collector) -> bool:
 
 
 def read(entries: list[Entry], collector: Collector) -> None:
-    found: dict[str, tuple[Table, Columns]] = {}
+    found: dict[str, LabelledTable] = {}
     refusals: dict[GlassnetError, int] = {}
     for entry in sorted(entries, key=lambda entry: named_part(entry.name) or 0):
         try:
-            if twin := next((n for n, (t, _) in found.items() if _same(t.entry, entry)), None):
+            if twin := next((n for n in found if _same(found[n].table.entry, entry)), None):
                 raise NotPixelsError(f"It is a copy of {twin}.")
             found[entry.name] = _open_labelled(entry, collector)
         except NotPixelsError as error:
@@ -54,10 +64,10 @@ def read(entries: list[Entry], collector: Collector) -> None:
     if not found:
         raise max(refusals, key=refusals.__getitem__)
     kept = one_dataset(found, collector.options.only)
-    for name, (table, columns) in found.items():
-        if name in kept and columns.label is not None:
-            collector.labels_from.append(f"{title(table, columns.label)} of {name}")
-            _read(table, columns, collector)
+    for name, (table, columns, source, apart) in found.items():
+        if name in kept:
+            collector.labels_from.append(source)
+            _read(table, columns, collector, apart)
         else:
             collector.skipped.append((name, "It is of another dataset."))
 
@@ -69,15 +79,19 @@ def read_unlabelled(entry: Entry, collector: Collector, shape: tuple[int, ...]) 
     _read(table, Columns(columns.pixels, None, columns.shape), collector)
 
 
-def _open_labelled(entry: Entry, collector: Collector) -> tuple[Table, Columns]:
+def _open_labelled(entry: Entry, collector: Collector) -> LabelledTable:
     table = open_table(entry, collector.options.encoding)
     columns = find_columns(table, collector.options.label_column, None)
-    if columns.label is None:
-        raise NoLabelsError(
-            f"{entry.name} has no labels, so it cannot be trained on. A trained run can answer it, "
-            "on the Predict page or with `glassnet predict`. If it has some, use --label-column."
-        )
-    return table, columns
+    if columns.label is not None:
+        return LabelledTable(table, columns, f"{title(table, columns.label)} of {entry.name}", [])
+    if collector.sheets:
+        rows = sum(bool(line.strip(SEPARATORS)) for _, block, _ in table.blocks() for line in block)
+        if apart := labels_by_row(entry.name, rows, collector):
+            return LabelledTable(table, columns, *apart)
+    raise NoLabelsError(
+        f"{entry.name} has no labels, so it cannot be trained on. A trained run can answer it, "
+        "on the Predict page or with `glassnet predict`. If it has some, use --label-column."
+    )
 
 
 def _same(first: Entry, second: Entry) -> bool:
@@ -87,10 +101,10 @@ def _same(first: Entry, second: Entry) -> bool:
         return all(piece == other.read(len(piece)) for piece in iter(lambda: one.read(65536), b""))
 
 
-def _read(table: Table, columns: Columns, collector: Collector) -> None:
+def _read(table: Table, columns: Columns, collector: Collector, apart: Sequence[str] = ()) -> None:
     name = table.entry.name
     collector.skipped += [(f"{name}, line {line}", NO_PIXELS) for line in table.titles]
-    collector.add_numbers(name, "line", _batches(table, columns, collector))
+    collector.add_numbers(name, "line", _batches(table, columns, collector), apart)
 
 
 def _batches(table: Table, columns: Columns, collector: Collector) -> Iterator[Batch]:

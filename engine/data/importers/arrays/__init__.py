@@ -1,0 +1,1 @@
+"""Pictures that come as arrays: IDX and NumPy files."""

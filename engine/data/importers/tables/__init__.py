@@ -1,0 +1,1 @@
+"""Tables of text with a picture in each row."""
