@@ -64,7 +64,11 @@ class KerasPeer(Peer):
             def __call__(self, step: Any) -> Any:
                 return keras.ops.take(rates, keras.ops.minimum(step, len(rates) - 1))
 
-        self.model = twin(self.network, None, l2=self.config.l2)
+        self.model = twin(
+            self.network,
+            self.network.initial_weights("glorot", np.random.default_rng(0)),
+            l2=self.config.l2,
+        )
         loss = keras.losses.CategoricalCrossentropy(True, self.config.label_smoothing)
         optimizer = twin_optimizer(self.config, Rates())
         self.model.compile(

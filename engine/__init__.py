@@ -6,6 +6,9 @@ from typing import Any
 # Loaded on first use, so that helper processes start without the libraries they do not need.
 _HOMES = {
     "GlassnetError": "errors",
+    "Layer": "nn.layer",
+    "Parameter": "nn.layer",
+    "Context": "nn.layer",
     "load_dataset": "data.catalog",
     "import_dataset": "data.importers",
     "open_picture": "pictures.open",

@@ -1,59 +1,71 @@
-"""Keras's side of the check of our maths. This runs in the TensorFlow process."""
+"""What Keras, which finds its gradients by itself, makes of a check's numbers.
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+This runs in the TensorFlow process.
+"""
+
+from typing import Any
 
 import keras
 import numpy as np
 import tensorflow as tf
 
-from ..export.keras.twin import counterparts, twin, twin_optimizer
-from ..fast.layers.layout import from_engine
-from ..nn.layer import Array
-
-if TYPE_CHECKING:
-    from .gradients import Trial
-    from .keras import Findings
+from ..export.keras.twin import Builder, Stock, twin_optimizer
+from ..export.tables import Placed, placed
+from ..nn.dropout import Dropout
+from .samples import RATE, STEPS, Arrays, Sample, Trial, pattern
 
 
-def findings(tasks: "list[tuple[Trial, dict[int, Array], list[Array], float]]") -> "list[Findings]":
+class _PatternBuilder(Builder):
+    def dropout(self, layer: Dropout, at: Placed) -> Stock:
+        mask = (pattern(at.shape) >= layer.rate) / (1 - layer.rate)
+        return lambda x: x * mask
+
+
+def findings(trials: list[Trial]) -> list[tuple[list[Arrays], list[Arrays]]]:
+    """For each trial: of every layer alone, and of the whole network."""
     keras.config.set_floatx("float64")
     keras.config.set_dtype_policy("float64")
-    return [_findings(*task) for task in tasks]
+    return [([*map(_alone, trial.samples)], _whole(trial)) for trial in trials]
 
 
-def _findings(
-    trial: "Trial", masks: dict[int, Array], labels: list[Array], rate: float
-) -> "Findings":
-    model = twin(trial.network, trial.weights, l2=trial.config.l2)
-    layers, variables = counterparts(model, trial.network), model.trainable_variables
+def _model(row: list[Placed], l2: float = 0.0) -> tuple[keras.Model, list[Any]]:
+    builder, x = _PatternBuilder(l2), keras.Input(row[0].shape)
+    return keras.Model(x, keras.layers.Identity()(builder(x, row))), builder.variables
 
-    def outputs(training: bool) -> list[Any]:
-        x = tf.constant(from_engine(trial.x))
-        found: list[Any] = []
-        for layer in model.layers:
-            fixed = training and isinstance(layer, keras.layers.Dropout)
-            x = x * masks[len(found)] if fixed else layer(x, training=training)
-            if layer in layers:
-                found.append(x)
-        return found
 
-    result = {"outputs": [_joined([y]) for y in outputs(training=False)]}
-    start = [_joined(layer.weights) for layer in layers]
-    optimizer = twin_optimizer(trial.config, rate)
-    for step, y in enumerate(labels):
+def _alone(sample: Sample) -> Arrays:
+    model, variables = _model([Placed(sample.layer, sample.x.shape[1:], sample.parameters)])
+    named = dict(zip(sample.parameters, variables, strict=True))
+    inputs = {"x": tf.Variable(sample.x)} | {name: named[name] for name in sample.learned}
+    with tf.GradientTape() as tape:
+        y = model(tf.convert_to_tensor(inputs["x"]), training=True)
+        total = tf.reduce_sum(y * sample.dy)
+    like = sample.parameters | {"x": sample.x}
+    gradients = zip(inputs, tape.gradient(total, list(inputs.values())), strict=True)
+    return {"y": y.numpy()} | {f"d{n}": d.numpy().reshape(like[n].shape) for n, d in gradients}
+
+
+def _whole(trial: Trial) -> list[Arrays]:
+    network = trial.network
+    model, variables = _model(placed(network, trial.weights), trial.config.l2)
+    places = [
+        own[name] for own, p in zip(network.places, network.parameters, strict=True) for name in p
+    ]
+    learned = [
+        (at, v) for at, v in zip(places, variables, strict=True) if at.stop <= network.trainable
+    ]
+    optimizer, thetas = twin_optimizer(trial.config, RATE), [v for _, v in learned]
+    gradient, weights = np.empty(network.trainable), np.empty(network.size)
+    for step in range(STEPS):
         with tf.GradientTape(persistent=True) as tape:
-            Z = outputs(training=True)[-1]
-            jce = tf.reduce_mean(keras.ops.categorical_crossentropy(y, Z, from_logits=True))
+            Z = model(trial.x, training=True)
+            jce = tf.reduce_mean(keras.ops.categorical_crossentropy(trial.y(step), Z, True))
             loss = jce + sum(model.losses)
         if step == 0:
-            result["outputs"][-1] = _joined([result["outputs"][-1], Z])
-            gradients = tape.gradient(jce, [layer.trainable_variables for layer in layers])
-            result["gradients"] = [_joined(own) for own in gradients]
-        optimizer.apply(tape.gradient(loss, variables), variables)
-    result["steps"] = [_joined(a.weights) - b for a, b in zip(layers, start, strict=True)]
-    return result
-
-
-def _joined(tensors: Iterable[Any]) -> Array:
-    return np.concatenate([[], *map(np.asarray, tensors)], axis=None)
+            first = Z.numpy()
+            for (at, _), d in zip(learned, tape.gradient(jce, thetas), strict=True):
+                gradient[at] = d.numpy().ravel()
+        optimizer.apply(tape.gradient(loss, thetas), thetas)
+    for at, variable in zip(places, variables, strict=True):
+        weights[at] = variable.numpy().ravel()
+    return trial.by_layer(first, gradient, weights - trial.weights)

@@ -8,7 +8,7 @@ import numpy as np
 from ..errors import GlassnetError
 from ..fast.parallel.plan import plan_training
 from ..nn.activations import ReLU, Sigmoid, Tanh
-from ..nn.layer import Array, Layer, Mode
+from ..nn.layer import Array, Layer
 from ..nn.loss import jce_gradient, targets
 from ..runs.run import Run
 from .snapshot import Moment
@@ -41,8 +41,8 @@ def vitals(moment: Moment) -> Vitals:
     model, dataset = moment.model(), moment.run.dataset()
     network, config = model.network, model.config
     rows = training_rows(model, dataset, SAMPLE)
-    gradient, total = np.zeros((2, network.trainable), np.float32)
-    contexts = network.contexts(model.weights, gradient, Mode(True, np.random.default_rng(0)))
+    total = np.zeros(network.trainable, np.float32)
+    contexts = network.contexts(model.weights.copy(), training=True)
     plan = plan_training(network, config.batch_size)
     activity: dict[int, Array] = {}
     for some in np.array_split(rows, -(-len(rows) // plan.slice_size)):
@@ -53,10 +53,10 @@ def vitals(moment: Moment) -> Vitals:
             if isinstance(layer, ReLU | Sigmoid | Tanh):
                 activity[index] = activity.get(index, 0) + _lively(layer, x) * len(some) / len(rows)
         y = targets(dataset.labels[some], network.classes, config.label_smoothing)
-        d = jce_gradient(x, y, len(rows))
+        d = jce_gradient(x, y) * (len(some) / len(rows))
         for backward in reversed(tape):
             d = backward(d)
-        total += gradient
+        total += network.gradient(contexts)
 
     size = sizes(network.unpack(model.weights))
     updates = moment.run.snapshot(moment.step)["updates"]
@@ -86,7 +86,7 @@ def _lively(layer: Layer, A: Array) -> Array:
         lively = A > 0
     else:
         lively = abs(2 * A - 1 if isinstance(layer, Sigmoid) else A) < FLAT
-    return np.asarray(lively.mean(axis=(0, 2, 3) if A.ndim == 4 else 0))
+    return np.asarray(lively.mean(axis=tuple(range(A.ndim - 1))))
 
 
 def sizes(layers: list[dict[str, Array]]) -> dict[int, float]:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..data.dataset import Dataset
-from ..fast.layers.layout import from_engine
 from ..nn.dense import Flatten
 from ..nn.dropout import Dropout
 from ..nn.layer import Array
@@ -36,7 +35,7 @@ def training_rows(model: Model, dataset: Dataset, most: int) -> Array:
 def outputs(model: Model, pixels: Array) -> list[Array]:
     """What every layer puts out for one picture: (height, width, channels) or (units,)."""
     x = model.scaling(pixels.reshape(1, *model.info.shape))
-    return [from_engine(y)[0] for y in model.network.trace(model.weights, x)]
+    return [y[0] for y in model.network.trace(model.weights, x)]
 
 
 def features(model: Model, images: Array) -> Array:
@@ -47,7 +46,7 @@ def features(model: Model, images: Array) -> Array:
 def responses(model: Model, images: Array, layer: int) -> Array:
     """(n, units): what a weighted layer's units pass on; for a feature map, its highest value."""
     passes = _passes(model, images, _end_of_block(model.network, layer) + 1)
-    return np.concatenate([y.max(axis=(0, 2)).T if y.ndim == 4 else y for y in passes])
+    return np.concatenate([y.max(axis=(1, 2)) if y.ndim == 4 else y for y in passes])
 
 
 def feature_maps(model: Model, images: list[Array], layer: int, unit: int) -> Array:
@@ -79,5 +78,5 @@ def _passes(
         for index, (layer, context) in enumerate(steps[:depth]):
             x, _ = layer.forward(x, context)
             if silenced and index == silenced[0]:
-                x[:, silenced[1]] = 0
+                x[..., silenced[1]] = 0
         yield x

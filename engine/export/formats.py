@@ -4,12 +4,13 @@ Pixels are float32 in 0..255, shaped (n, height, width, channels).
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from string import Template
 
 from ..errors import GlassnetError
 from ..training.model import Model
 from .keras.process import in_keras
+from .tables import no_counterpart
 from .torch import torch_bytes
 
 
@@ -82,8 +83,10 @@ FORMATS = {
 
 def export_bytes(model: Model, format: str) -> bytes:
     """The whole export as one file. Only "keras" needs TensorFlow, and none needs PyTorch."""
-    # A fresh copy, without the cached functions that could not be sent to another process.
-    return _format(format).make(replace(model))
+    chosen = _format(format)
+    if kinds := model.config.user_kinds:
+        raise no_counterpart(kinds[0], chosen.title)
+    return chosen.make(model)
 
 
 def snippet(model: Model, format: str, file_name: str) -> str:

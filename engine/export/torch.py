@@ -2,43 +2,35 @@
 
 import io
 import zipfile
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from string import Template
+from textwrap import indent
+from typing import Any
 
 import numpy as np
 
-from ..errors import GlassnetError
-from ..nn.activations import LeakyReLU, ReLU, Sigmoid, Tanh
+from ..nn.activations import HardSwish, LeakyReLU, ReLU, Sigmoid, Tanh
 from ..nn.batchnorm import EPSILON, MOMENTUM, BatchNorm
-from ..nn.convolution import Conv
+from ..nn.blocks import Frozen, Residual
+from ..nn.convolution import Conv, Depthwise, Sliding
 from ..nn.dense import Dense, Flatten
 from ..nn.dropout import Dropout
-from ..nn.layer import Array, Layer, Shape
-from ..nn.pooling import AveragePool, MaxPool
+from ..nn.layer import Array, Layer
+from ..nn.pooling import AveragePool, GlobalAveragePool, MaxPool
+from ..nn.squeeze_excite import SqueezeExcite
 from ..training.model import Model
+from .tables import Placed, entry, placed
 
 TEMPLATE = Path(__file__).with_name("model.py.txt")
-NAMES = {
-    **{"W": "weight", "b": "bias", "gamma": "weight", "beta": "bias"},
-    **{"mean": "running_mean", "variance": "running_var"},
-}
+Module = tuple[str, dict[str, Array]]
+"""The call that makes a PyTorch module, and its state."""
 
 
 def torch_bytes(model: Model) -> bytes:
-    network = model.network
-    parts: dict[str, list[str]] = {"features": [], "classifier": []}
-    state: dict[str, Array] = {}
-    for layer, own, shape in zip(
-        network.layers, network.unpack(model.weights), network.shapes, strict=False
-    ):
-        part = "features" if len(shape) > 1 else "classifier"
-        parts[part] += _modules(layer, shape)
-        for name, array in own.items():
-            turned = array.transpose(3, 2, 0, 1) if array.ndim == 4 else array.T
-            state[f"{part}.{len(parts[part]) - 1}.{NAMES[name]}"] = np.ascontiguousarray(turned)
-
+    layers, state = _container("nn.Sequential", placed(model.network, model.weights))
     source = Template(TEMPLATE.read_text("utf-8")).substitute(
-        {part: _listing(modules) for part, modules in parts.items()},
+        layers=indent(layers, " " * 8).lstrip(),
         classes=repr(list(model.classes)),
         shape=", ".join(map(str, model.info.shape)),
         mean=list(model.scaling.mean),
@@ -46,42 +38,71 @@ def torch_bytes(model: Model) -> bytes:
         temperature=model.temperature,
     )
     weights, file = io.BytesIO(), io.BytesIO()
-    np.savez(weights, allow_pickle=False, **state)
+    arrays = {f"layers.{name}": np.ascontiguousarray(array) for name, array in state.items()}
+    np.savez(weights, allow_pickle=False, **arrays)
     with zipfile.ZipFile(file, "w") as archive:
         archive.writestr("model.py", source)
         archive.writestr("weights.npz", weights.getvalue())
     return file.getvalue()
 
 
-def _listing(modules: list[str]) -> str:
-    lines = "".join(f"\n            nn.{module}," for module in modules)
-    return lines and f"{lines}\n        "
+def _container(name: str, layers: list[Placed]) -> Module:
+    modules = [each for at in layers for each in entry(MODULES, at.layer, "PyTorch")(at.layer, at)]
+    calls = indent("".join(f"{call},\n" for call, _ in modules), " " * 4)
+    state = {f"{i}.{key}": a for i, (_, own) in enumerate(modules) for key, a in own.items()}
+    return f"{name}(\n{calls})", state
 
 
-def _modules(layer: Layer, shape: Shape) -> list[str]:
-    """The layer as calls into torch.nn, of which the last holds its parameters."""
-    match layer:
-        case Dense(units):
-            return [f"Linear({shape[0]}, {units})"]
-        case Conv(filters, kernel, stride):
-            (top, bottom), (left, right) = map(layer.margins, shape[:2])
-            call = f"Conv2d({shape[2]}, {filters}, {kernel}, stride={stride}"
-            if top == bottom == left == right:
-                return [f"{call}, padding={top})"]
-            return [f"ZeroPad2d({(left, right, top, bottom)})", f"{call})"]
-        case MaxPool(size):
-            return [f"MaxPool2d({size})"]
-        case AveragePool(size):
-            return [f"AvgPool2d({size})"]
-        case LeakyReLU(slope):
-            return [f"LeakyReLU({float(slope)})"]
-        case ReLU() | Sigmoid() | Tanh():
-            return [f"{type(layer).__name__}()"]
-        case Dropout(rate):
-            return [f"Dropout({float(rate)})"]
-        case BatchNorm():
-            settings = f"{shape[-1]}, eps={EPSILON}, momentum={1 - MOMENTUM:g}"
-            return [f"BatchNorm{2 if len(shape) > 1 else 1}d({settings})"]
-        case Flatten():
-            return []  # model.py flattens between its two parts
-    raise GlassnetError(f"The layer {layer.kind} cannot be exported to PyTorch.")
+def _slide(layer: Sliding, at: Placed, F: Array, options: str = "") -> Iterator[Module]:
+    top, bottom, left, right = at.pads
+    if top == bottom == left == right:
+        options += f", padding={top}"
+    else:
+        yield f"nn.ZeroPad2d({(left, right, top, bottom)})", {}
+    call = f"nn.Conv2d({at.shape[2]}, {F.shape[3]}, {layer.kernel}, stride={layer.stride}{options})"
+    yield call, {"weight": F.transpose(3, 2, 0, 1), "bias": at.arrays["b"]}
+
+
+def _dense(layer: Dense, at: Placed) -> list[Module]:
+    state = {"weight": at.arrays["W"].T, "bias": at.arrays["b"]}
+    return [(f"nn.Linear({at.shape[0]}, {layer.units})", state)]
+
+
+def _batchnorm(layer: BatchNorm, at: Placed) -> list[Module]:
+    settings = f"{at.shape[-1]}, eps={EPSILON}, momentum={1 - MOMENTUM:g}"
+    names = ("weight", "bias", "running_mean", "running_var")
+    state = dict(zip(names, at.arrays.values(), strict=True))
+    return [(f"nn.BatchNorm{2 if len(at.shape) > 1 else 1}d({settings})", state)]
+
+
+def _squeeze_excite(layer: SqueezeExcite, at: Placed) -> list[Module]:
+    names = ("squeeze.weight", "squeeze.bias", "excite.weight", "excite.bias")
+    state = {name: array.T for name, array in zip(names, at.arrays.values(), strict=True)}
+    return [(f"SqueezeExcite({at.shape[2]}, {layer.units})", state)]
+
+
+def _stateless(*calls: str) -> Callable[[Layer, Placed], list[Module]]:
+    return lambda layer, at: [(call.format(layer), {}) for call in calls]
+
+
+MODULES: dict[type[Layer], Callable[[Any, Placed], Iterator[Module] | list[Module]]] = {
+    Dense: _dense,
+    Flatten: lambda layer, at: [("Flatten()", {})] if len(at.shape) > 1 else [],
+    Conv: lambda layer, at: _slide(layer, at, at.arrays["W"]),
+    Depthwise: lambda layer, at: _slide(
+        layer, at, at.arrays["W"][:, :, None], f", groups={at.shape[2]}"
+    ),
+    MaxPool: _stateless("nn.MaxPool2d({0.size})"),
+    AveragePool: _stateless("nn.AvgPool2d({0.size})"),
+    GlobalAveragePool: _stateless("nn.AdaptiveAvgPool2d(1)", "nn.Flatten()"),
+    ReLU: _stateless("nn.ReLU()"),
+    LeakyReLU: _stateless("nn.LeakyReLU({0.slope})"),
+    Sigmoid: _stateless("nn.Sigmoid()"),
+    Tanh: _stateless("nn.Tanh()"),
+    HardSwish: _stateless("nn.Hardswish()"),
+    Dropout: _stateless("nn.Dropout({0.rate})"),
+    BatchNorm: _batchnorm,
+    SqueezeExcite: _squeeze_excite,
+    Residual: lambda layer, at: [_container("Residual", at.inner)],
+    Frozen: lambda layer, at: [_container("nn.Sequential", at.inner)],
+}

@@ -50,8 +50,8 @@ def sample_picture(name: str) -> Array:
 
 
 def slide(X: Array, F: Array, stride: int = 1, padding: int = 0) -> Sliding:
-    O, _ = Conv(1, len(F), stride, padding).correlate(_as_batch(X), _context(F))
-    return Sliding(np.pad(X, padding), F, stride, O[:, 0, :, 0])
+    O, _ = Conv(1, len(F), stride, padding).forward(_as_batch(X), _context(F))
+    return Sliding(np.pad(X, padding), F, stride, O[0, :, :, 0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,17 +71,16 @@ def small_grid(seed: int) -> SmallGrid:
     X = rng.integers(0, 5, (3, 3)).astype(float)
     F, dO = (rng.choice([-2.0, -1, 1, 2, 3], (2, 2), replace=False) for _ in range(2))
     context = _context(F)
-    _, backward = Conv(1, len(F)).correlate(_as_batch(X), context)
-    dX = backward(_as_batch(dO))[:, 0, :, 0]
+    _, backward = Conv(1, len(F)).forward(_as_batch(X), context)
+    dX = backward(_as_batch(dO))[0, :, :, 0]
     full = slide(dO, np.rot90(F, 2), padding=len(F) - 1)
     return SmallGrid(slide(X, F), slide(X, dO), full, context.gradients["W"][:, :, 0, 0], dX)
 
 
 def _as_batch(grid: Array) -> Array:
-    """One picture of one channel, in the engine's layout."""
-    return np.array(grid, float).reshape(len(grid), 1, -1, 1)
+    """One image of one channel."""
+    return np.array(grid, float)[None, :, :, None]
 
 
 def _context(F: Array) -> Context:
-    W = np.array(F, float).reshape(*F.shape, 1, 1)
-    return Context({"W": W}, {"W": np.empty_like(W)})
+    return Context({"W": np.array(F, float)[:, :, None, None], "b": np.zeros(1)})

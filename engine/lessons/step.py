@@ -62,16 +62,15 @@ def one_step(dataset_name: str, batch: int = 0) -> Step:
     images, labels = dataset.images[rows], dataset.labels[rows]
     network = CONFIG.network(info.shape, len(info.classes))
     weights = network.initial_weights(CONFIG.initialisation, np.random.default_rng(0))
-    gradient = np.empty_like(weights)
     flatten, hidden, sigmoid, output = network.layers
-    contexts = network.contexts(weights, gradient)
+    contexts = network.contexts(weights)
 
     x, _ = flatten.forward(input_scaling(CONFIG, info)(images), contexts[0])
     Z1, back_hidden = hidden.forward(x, contexts[1])
     A1, back_sigmoid = sigmoid.forward(Z1, contexts[2])
     Z2, back_output = output.forward(A1, contexts[3])
     y = targets(labels, len(info.classes))
-    delta2 = jce_gradient(Z2, y, n)
+    delta2 = jce_gradient(Z2, y)
     delta1 = back_sigmoid(back_output(delta2))
     back_hidden(delta1)
 
@@ -81,4 +80,4 @@ def one_step(dataset_name: str, batch: int = 0) -> Step:
         for name in ("W", "b"):
             arrays[f"{name}{number}"] = context.parameters[name]
             arrays[f"d{name}{number}"] = context.gradients[name]
-    return Step(info.classes, images, labels, network, weights, gradient, arrays)
+    return Step(info.classes, images, labels, network, weights, network.gradient(contexts), arrays)

@@ -4,42 +4,33 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..fast.layers.layout import constant
 from .layer import Array, Backward, Context, Layer
 
 
 @dataclass(frozen=True)
-class Activation(Layer):
-    """A function that never falls as its input grows, so max pooling may go before it."""
-
-
-@dataclass(frozen=True)
-class Sigmoid(Activation):
+class Sigmoid(Layer):
     """Squashes to 0..1.
 
-    A = 1 / (1 + e^−Z) = ½ + ½·tanh(Z/2), a form that cannot overflow
+    A = 1 / (1 + e^−Z)
     dZ = dA ∘ A ∘ (1 − A)
     """
 
     kind = "sigmoid"
+    elementwise = True
 
     def forward(self, Z: Array, context: Context) -> tuple[Array, Backward]:
-        A = Z * 0.5
-        np.tanh(A, out=A)
-        A *= 0.5
-        A += 0.5
+        with np.errstate(over="ignore"):  # e^−Z may reach ∞, and A is then rightly 0
+            A = 1 / (1 + np.exp(-Z))
 
         def backward(dA: Array) -> Array:
-            dZ: Array = 1 - A
-            dZ *= A
-            dZ *= dA
+            dZ: Array = dA * A * (1 - A)
             return dZ
 
         return A, backward
 
 
 @dataclass(frozen=True)
-class Tanh(Activation):
+class Tanh(Layer):
     """Squashes to −1..1.
 
     A = tanh(Z)
@@ -47,14 +38,20 @@ class Tanh(Activation):
     """
 
     kind = "tanh"
+    elementwise = True
 
     def forward(self, Z: Array, context: Context) -> tuple[Array, Backward]:
         A = np.tanh(Z)
-        return A, lambda dA: dA * (1 - A * A)
+
+        def backward(dA: Array) -> Array:
+            dZ: Array = dA * (1 - A**2)
+            return dZ
+
+        return A, backward
 
 
 @dataclass(frozen=True)
-class ReLU(Activation):
+class ReLU(Layer):
     """Keeps what is positive.
 
     A = max(Z, 0)
@@ -62,22 +59,28 @@ class ReLU(Activation):
     """
 
     kind = "relu"
+    elementwise = True
 
     def forward(self, Z: Array, context: Context) -> tuple[Array, Backward]:
-        A = np.maximum(Z, constant(0, Z.shape[Z.ndim // 4 :], Z.dtype))
-        is_open = A > 0
-        return A, lambda dA: dA * is_open
+        A = np.maximum(Z, 0)
+
+        def backward(dA: Array) -> Array:
+            dZ: Array = dA * (Z > 0)
+            return dZ
+
+        return A, backward
 
 
 @dataclass(frozen=True)
-class LeakyReLU(Activation):
+class LeakyReLU(Layer):
     """A ReLU that lets a little through below zero, so that its units cannot die.
 
-    A = max(Z, slope·Z)
+    A = Z where Z > 0, else slope·Z
     dZ = dA where Z > 0, else slope·dA
     """
 
     kind = "leaky-relu"
+    elementwise = True
     slope: float = 0.1
 
     def __post_init__(self) -> None:
@@ -85,5 +88,37 @@ class LeakyReLU(Activation):
             raise ValueError(f"slope must be at least 0 and below 1, not {self.slope}")
 
     def forward(self, Z: Array, context: Context) -> tuple[Array, Backward]:
-        A = np.maximum(Z, self.slope * Z)
-        return A, lambda dA: self.slope * dA + (1 - self.slope) * dA * (A > 0)
+        A = np.where(Z > 0, Z, self.slope * Z)
+
+        def backward(dA: Array) -> Array:
+            dZ: Array = np.where(Z > 0, dA, self.slope * dA)
+            return dZ
+
+        return A, backward
+
+
+def hard_sigmoid(Z: Array) -> tuple[Array, Array]:
+    """A straight ramp from 0 at Z = −3 to 1 at Z = 3, and its slope."""
+    return np.clip(Z / 6 + 0.5, 0, 1), (abs(Z) < 3).astype(Z.dtype) / 6
+
+
+@dataclass(frozen=True)
+class HardSwish(Layer):
+    """A ReLU with a rounded corner, which dips a little below zero.
+
+    A = Z ∘ h(Z)        h: the hard sigmoid
+    dZ = dA ∘ (h(Z) + Z ∘ h′(Z))
+    """
+
+    kind = "hard-swish"
+    elementwise = True
+
+    def forward(self, Z: Array, context: Context) -> tuple[Array, Backward]:
+        h, slope = hard_sigmoid(Z)
+        A = Z * h
+
+        def backward(dA: Array) -> Array:
+            dZ: Array = dA * (h + Z * slope)
+            return dZ
+
+        return A, backward

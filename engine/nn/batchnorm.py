@@ -1,10 +1,9 @@
-"""Batch normalisation: the one layer in which a batch's images affect one another."""
+"""Batch normalisation: the one layer in which a batch's examples affect one another."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..fast.layers.layout import channel_sum, contiguous, per_channel
 from .layer import Array, Backward, Context, Layer, Parameter, Shape
 
 EPSILON = 1e-3
@@ -19,8 +18,8 @@ class BatchNorm(Layer):
     dβ = Σ dy           dγ = Σ dy ∘ x̂
     dx = γ/σ ∘ (dy − dβ/m − x̂ ∘ dγ/m)       m: how many numbers each mean is taken over
 
-    Training takes μ and σ from the whole batch. Prediction uses their running averages, which
-    do not depend on x, so there dx = γ/σ ∘ dy.
+    Training takes μ and σ from the batch. Prediction uses their running averages, which do not
+    depend on x, so there dx = γ/σ ∘ dy.
     """
 
     kind = "batchnorm"
@@ -35,31 +34,26 @@ class BatchNorm(Layer):
         }
 
     def forward(self, x: Array, context: Context) -> tuple[Array, Backward]:
-        own, mode = context.parameters, context.mode
-        x, m = contiguous(x), x.size / x.shape[1] / mode.share
-        if mode.training:
-            mean = mode.total(channel_sum(x))[0] / m
-            centred = x - per_channel(mean, x)
-            variance = mode.total(channel_sum(centred, centred))[0] / m
-            if mode.keeps_statistics:
-                own["mean"] += (1 - MOMENTUM) * (mean - own["mean"])
-                own["variance"] += (1 - MOMENTUM) * (variance - own["variance"])
+        own = context.parameters
+        gamma, beta = own["gamma"], own["beta"]
+        axes = tuple(range(x.ndim - 1))  # all but the channels
+        m = x.size // x.shape[-1]
+        if context.training:
+            mean, variance = x.mean(axis=axes), x.var(axis=axes)
+            own["mean"][:] = MOMENTUM * own["mean"] + (1 - MOMENTUM) * mean
+            own["variance"][:] = MOMENTUM * own["variance"] + (1 - MOMENTUM) * variance
         else:
-            centred, variance = x - per_channel(own["mean"], x), own["variance"]
+            mean, variance = own["mean"], own["variance"]
         sigma = np.sqrt(variance + EPSILON)
-        scale = per_channel(own["gamma"] / sigma, x)
+        x_hat = (x - mean) / sigma
+        y = gamma * x_hat + beta
 
         def backward(dy: Array) -> Array:
-            d_beta, d_gamma = channel_sum(dy), channel_sum(dy, centred) / sigma
-            context.gradients["beta"][:], context.gradients["gamma"][:] = d_beta, d_gamma
-            if mode.training:
-                d_beta, d_gamma = mode.total(d_beta, d_gamma)
-                dy = (
-                    dy
-                    - per_channel(d_beta / m, x)
-                    - centred * per_channel(d_gamma / (m * sigma), x)
-                )
-            dx: Array = scale * dy
+            d_beta = context.gradients["beta"] = dy.sum(axis=axes)
+            d_gamma = context.gradients["gamma"] = (dy * x_hat).sum(axis=axes)
+            if context.training:
+                dy = dy - d_beta / m - x_hat * d_gamma / m
+            dx: Array = gamma / sigma * dy
             return dx
 
-        return centred * scale + per_channel(own["beta"], x), backward
+        return y, backward

@@ -12,7 +12,6 @@ def fit_temperature(Z: Array, labels: Array) -> float:
     JCE is convex in s = 1/T, with slope mean(Σ_k A_k·Z_k − Z_label), so halving the range
     towards the side where the slope changes sign finds the lowest point.
     """
-    Z = np.asfortranarray(Z)
     right = Z[np.arange(len(Z)), labels].mean()
     low, high = 0.1, 5.0
     for _ in range(10):

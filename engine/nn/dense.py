@@ -3,11 +3,7 @@
 from dataclasses import dataclass
 from math import prod
 
-import numpy as np
-
-from ..fast.layers.layout import channel_sum
-from ..fast.layers.matmul import product
-from .layer import NO_GRADIENT, Array, Backward, Context, Layer, Parameter, Shape
+from .layer import Array, Backward, Context, Layer, Parameter, Shape
 
 
 @dataclass(frozen=True)
@@ -19,6 +15,7 @@ class Dense(Layer):
     """
 
     kind = "dense"
+    needs_row = True
     units: int = 128
 
     def __post_init__(self) -> None:
@@ -28,27 +25,24 @@ class Dense(Layer):
         return (self.units,)
 
     def parameters(self, shape: Shape) -> dict[str, Parameter]:
-        return {
-            "W": Parameter((shape[0], self.units), "weight"),
-            "b": Parameter((self.units,), "bias"),
-        }
+        return {"W": Parameter((shape[0], self.units)), "b": Parameter((self.units,), "bias")}
 
     def forward(self, x: Array, context: Context) -> tuple[Array, Backward]:
         W, b = context.parameters["W"], context.parameters["b"]
-        Z = product(x, W)
-        Z += b
+        Z = x @ W + b
 
         def backward(dZ: Array) -> Array:
-            product(x.T, dZ, out=context.gradients["W"])
-            context.gradients["b"][:] = channel_sum(dZ)
-            return product(dZ, W.T, out=np.empty_like(x)) if context.needs_dx else NO_GRADIENT
+            context.gradients["W"] = x.T @ dZ
+            context.gradients["b"] = dZ.sum(axis=0)
+            dx: Array = dZ @ W.T
+            return dx
 
         return Z, backward
 
 
 @dataclass(frozen=True)
 class Flatten(Layer):
-    """Lays a picture out as one row of numbers, in (height, width, channel) order."""
+    """Lays an image out as one row of numbers, in (height, width, channel) order."""
 
     kind = "flatten"
 
@@ -56,11 +50,9 @@ class Flatten(Layer):
         return (prod(shape),)
 
     def forward(self, x: Array, context: Context) -> tuple[Array, Backward]:
-        if x.ndim == 2:
-            return x, lambda dy: dy
-        height, channels, width, n = x.shape
+        y = x.reshape(len(x), prod(x.shape[1:]))
 
         def backward(dy: Array) -> Array:
-            return dy.T.reshape(height, width, channels, n).swapaxes(1, 2).copy()
+            return dy.reshape(x.shape)
 
-        return x.swapaxes(1, 2).reshape(-1, n).T, backward
+        return y, backward

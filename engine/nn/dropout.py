@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from .layer import Array, Backward, Context, Layer
 
 
@@ -16,6 +14,7 @@ class Dropout(Layer):
     """
 
     kind = "dropout"
+    elementwise = True
     rate: float = 0.25
 
     def __post_init__(self) -> None:
@@ -23,10 +22,14 @@ class Dropout(Layer):
             raise ValueError(f"rate must be from 0 to 0.99, not {self.rate}")
 
     def forward(self, x: Array, context: Context) -> tuple[Array, Backward]:
-        if not context.mode.training:
+        if not context.training:
             return x, lambda dy: dy
-        # One 64-bit draw makes four 16-bit ones: a quarter of the cost of rng.random.
-        draws = context.mode.random_bits(x.size // 4 + 1).view(np.uint16)
-        mask = (draws[: x.size] >= round(self.rate * 2**16)).astype(x.dtype).reshape(x.shape)
-        mask *= 1 / (1 - self.rate)
-        return x * mask, lambda dy: dy * mask
+        kept = context.rng.random(x.shape) >= self.rate
+        mask = kept.astype(x.dtype) / (1 - self.rate)
+        y = x * mask
+
+        def backward(dy: Array) -> Array:
+            dx: Array = dy * mask
+            return dx
+
+        return y, backward

@@ -18,5 +18,5 @@ INITIALISATIONS: dict[str, Callable[[int, int], float]] = {
 
 def draw_weights(scheme: str, shape: Shape, rng: np.random.Generator) -> Array:
     """Weights shaped (inputs, units) or (kernel, kernel, channels, filters)."""
-    deviation = INITIALISATIONS[scheme](prod(shape[:-1]), prod(shape[:-2]) * shape[-1])
+    deviation = INITIALISATIONS[scheme](prod(shape[:-1]), prod(shape[:-2] + shape[-1:]))
     return deviation * rng.standard_normal(shape, np.float32)

@@ -6,7 +6,8 @@ returns the output together with a function that carries a gradient back through
     y, backward = layer.forward(x, context)
     dx = backward(dy)
 
-Here and below, dq is short for ∂JCE/∂q and has the shape of q.
+Here and below, dq is short for ∂JCE/∂q and has the shape of q. A batch of n examples is
+(n, features) or, for images, (n, height, width, channels).
 """
 
 from collections.abc import Callable
@@ -18,60 +19,62 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Shape = tuple[int, ...]
-"""The shape of one example: (height, width, channels) for pictures, else (features,)."""
+"""The shape of one example: (features,) or (height, width, channels)."""
 Backward = Callable[[Array], Array]
-Forward = Callable[[Array], tuple[Array, Backward]]
-
-NO_GRADIENT: Array = np.empty(0)
-"""What `backward` returns when nobody needs dx."""
 
 
 @dataclass(frozen=True)
 class Parameter:
-    """One array that a layer owns. L2 shrinks only weights; statistics are not learned."""
+    """One array that a layer owns.
+
+    A weight starts random and is shrunk by L2. A bias starts at `start` and is not. A statistic
+    starts there too, and has no gradient: the layer keeps it up to date by itself.
+    """
 
     shape: Shape
-    role: Literal["weight", "bias", "statistic"]
+    role: Literal["weight", "bias", "statistic"] = "weight"
     start: float = 0.0
+    frozen: bool = False
 
-
-@dataclass
-class Mode:
-    """How a pass runs. The defaults are those of prediction."""
-
-    training: bool = False
-    rng: np.random.Generator | None = None
-    keeps_statistics: bool = False
-    """Whether this pass updates the running averages of batch normalisation."""
-    share: float = 1.0
-    """The part of the batch that this pass sees."""
-
-    def total(self, *values: Array) -> list[Array]:
-        """Adds each array up over all parts of the batch."""
-        return list(values)
-
-    def random_bits(self, count: int) -> Array:
-        assert self.rng is not None, "this layer needs Mode.rng"
-        return np.asarray(self.rng.bit_generator.random_raw(count))
+    @property
+    def learned(self) -> bool:
+        return self.role != "statistic" and not self.frozen
 
 
 @dataclass
 class Context:
-    """A layer's parameters, and the arrays into which `backward` writes their gradients."""
+    """What a layer is given for one pass. `backward` leaves its results in `gradients`."""
 
     parameters: dict[str, Array] = field(default_factory=dict)
+    training: bool = False
+    rng: np.random.Generator = field(default_factory=np.random.default_rng)
     gradients: dict[str, Array] = field(default_factory=dict)
-    mode: Mode = field(default_factory=Mode)
-    needs_dx: bool = True
-    kept: Shape = ()
-    """How many rows and columns of the output later layers use, if that is known."""
+
+    def within(self, index: int) -> "Context":
+        """The context of one of a block's inner layers."""
+        return Context(inner_arrays(self.parameters, index), self.training, self.rng)
+
+
+def inner_arrays(arrays: dict[str, Array], index: int) -> dict[str, Array]:
+    """In a block, the W of inner layer 2 is named "2.W"."""
+    prefix = f"{index}."
+    return {name.removeprefix(prefix): a for name, a in arrays.items() if name.startswith(prefix)}
 
 
 @dataclass(frozen=True)
 class Layer:
-    """By default a layer has no parameters and keeps the shape of its input."""
+    """A layer's fields are its settings. By default it has no parameters, and keeps its shape."""
 
     kind: ClassVar[str]
+    """Its name in a list of layers."""
+    elementwise: ClassVar[bool] = False
+    """Whether each output depends on the one input in its place."""
+    needs_picture: ClassVar[bool] = False
+    needs_row: ClassVar[bool] = False
+    """If so, a network flattens an image before it."""
+
+    def forward(self, x: Array, context: Context) -> tuple[Array, Backward]:
+        raise NotImplementedError(f"{type(self).__name__} has no forward method")
 
     def output_shape(self, shape: Shape) -> Shape:
         """Raises ValueError, with the reason, if the layer cannot take this shape."""
@@ -80,20 +83,33 @@ class Layer:
     def parameters(self, shape: Shape) -> dict[str, Parameter]:
         return {}
 
-    def forward(self, x: Array, context: Context) -> tuple[Array, Backward]:
-        raise NotImplementedError
+    @property
+    def inner(self) -> "tuple[Layer, ...]":
+        """The layers inside it, if it is a block."""
+        return ()
+
+    @property
+    def window(self) -> tuple[int, int] | None:
+        """The size and the stride of the patch that each output looks at, if it has one."""
+        return None
+
+    def margins(self, length: int) -> tuple[int, int]:
+        """The zeros that it puts before and after an axis of that length."""
+        return 0, 0
 
     def require_whole(self, name: str, low: int, high: int) -> None:
         value = getattr(self, name)
-        if not isinstance(value, int) or not low <= value <= high:
+        if type(value) is not int or not low <= value <= high:
             raise ValueError(f"{name} must be a whole number from {low} to {high}, not {value}")
 
 
-def picture_shape(shape: Shape) -> Shape:
-    """The shape itself, for layers that work only on pictures."""
-    if len(shape) != 3:
+def shape_after(layer: Layer, shape: Shape) -> Shape:
+    """The layer's output shape, once its input is known to be of the right kind."""
+    if layer.needs_picture and len(shape) != 3:
         raise ValueError(
             f"it needs a picture but gets a flat row of {shape[0]} numbers; "
             "move it above the flatten and dense layers"
         )
-    return shape
+    if layer.needs_row and len(shape) != 1:
+        raise ValueError("it needs a flat row but gets a picture; put flatten above it")
+    return layer.output_shape(shape)

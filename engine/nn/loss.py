@@ -5,27 +5,20 @@ import numpy as np
 from .layer import Array
 
 NO_CLASS = -1
-"""The label of a picture that belongs to no class. Its target is an even spread."""
-
-
-def _shifted(Z: Array) -> Array:
-    """Z minus each row's maximum: softmax stays the same, and e^Z cannot overflow."""
-    shifted = Z.copy(order="F")  # column by column, NumPy reduces short rows far faster
-    shifted -= shifted.max(axis=1, keepdims=True)
-    return shifted
+"""The label of an example that belongs to no class. Its target is an even spread."""
 
 
 def softmax(Z: Array) -> Array:
     """A_k = e^Z_k / Σ_j e^Z_j"""
-    A: Array = np.exp(_shifted(Z))
-    A /= A.sum(axis=1, keepdims=True)
+    E = np.exp(Z - Z.max(axis=1, keepdims=True))  # the same A, and e^Z cannot overflow
+    A: Array = E / E.sum(axis=1, keepdims=True)
     return A
 
 
 def log_softmax(Z: Array) -> Array:
     """log A = Z − log Σ_j e^Z_j, which stays finite where A itself rounds to 0."""
-    log_A = _shifted(Z)
-    log_A -= np.log(np.exp(log_A).sum(axis=1, keepdims=True))
+    Z = Z - Z.max(axis=1, keepdims=True)
+    log_A: Array = Z - np.log(np.exp(Z).sum(axis=1, keepdims=True))
     return log_A
 
 
@@ -42,15 +35,14 @@ def jce(Z: Array, y: Array) -> float:
     return float(-(y * log_softmax(Z)).sum() / len(Z))
 
 
-def jce_gradient(Z: Array, y: Array, n: int) -> Array:
-    """dZ = (A − y)/n, where n counts the whole batch even if Z is a part of it."""
-    dZ: Array = np.subtract(softmax(Z), y, order="C")
-    dZ /= n
+def jce_gradient(Z: Array, y: Array) -> Array:
+    """dZ = (A − y)/n"""
+    dZ: Array = (softmax(Z) - y) / len(Z)
     return dZ
 
 
 def score(Z: Array, labels: Array) -> tuple[float, float]:
-    """JCE against plain one-hot labels, and accuracy, over the pictures that have a class."""
+    """JCE against plain one-hot labels, and accuracy, over the examples that have a class."""
     rows = np.flatnonzero(labels != NO_CLASS)
     if not len(rows):
         return float("nan"), float("nan")

@@ -1,70 +1,109 @@
-"""The table of layers, and networks as text: "conv 6 kernel=5, relu, maxpool 2, dense 120"."""
+"""Networks as text: "conv 6 kernel=5, relu, residual(conv 6 padding=same, relu), dense 120"."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import fields
+from dataclasses import MISSING, fields
+from importlib import import_module
+from pathlib import Path
+from pkgutil import iter_modules
+from types import ModuleType
+from typing import Any
 
-from .activations import LeakyReLU, ReLU, Sigmoid, Tanh
-from .batchnorm import BatchNorm
-from .convolution import Conv
-from .dense import Dense, Flatten
-from .dropout import Dropout
 from .layer import Layer
-from .pooling import AveragePool, MaxPool
 
-LAYERS: dict[str, type[Layer]] = {
-    layer.kind: layer
-    for layer in (
-        *(Dense, Conv, MaxPool, AveragePool),
-        *(ReLU, LeakyReLU, Sigmoid, Tanh),
-        *(Dropout, BatchNorm, Flatten),
-    )
+Kinds = Mapping[str, type[Layer]]
+WORDS = {"true": True, "false": False, "none": None}
+
+
+def kinds_in(module: ModuleType) -> dict[str, type[Layer]]:
+    """The layers that a module defines, by their `kind`."""
+    return {
+        found.kind.lower(): found
+        for found in vars(module).values()
+        if isinstance(found, type) and issubclass(found, Layer)
+        if found.__module__ == module.__name__ and isinstance(vars(found).get("kind"), str)
+    }
+
+
+LAYERS: Kinds = {
+    kind: layer
+    for module in iter_modules([str(Path(__file__).parent)])
+    if module.name not in ("notation", "network", "training")  # those build on this one
+    for kind, layer in kinds_in(import_module(f".{module.name}", __package__)).items()
 }
+"""Every layer in this folder. A new one needs only its file."""
 
 
 def format_layer(layer: Layer) -> str:
-    """The kind, the first setting, and by name any others that are not the default."""
-    words = [layer.kind]
+    """The kind, the first setting, by name any others that differ, and the layers inside."""
+    words, inside = [layer.kind.lower()], ""
     for position, setting in enumerate(fields(layer)):
         value = getattr(layer, setting.name)
-        if position == 0:
+        if setting.name == "layers" and isinstance(value, tuple):
+            inside = f"({format_layers(value)})"
+        elif position == 0 and isinstance(value, int | float | str):
             words.append(str(value))
-        elif value != setting.default:
+        elif setting.default_factory is MISSING and value != setting.default:
             words.append(f"{setting.name}={value}")
-    return " ".join(words)
+    return " ".join(words) + inside
 
 
 def format_layers(layers: Iterable[Layer]) -> str:
     return ", ".join(map(format_layer, layers))
 
 
-def parse_layers(text: str) -> tuple[Layer, ...]:
+def parse_layers(text: str, kinds: Kinds = LAYERS) -> tuple[Layer, ...]:
     """The inverse of `format_layers`. A ValueError names the layer at fault."""
     layers = []
-    for number, part in enumerate(filter(str.strip, text.split(",")), start=1):
+    for number, part in enumerate(filter(str.strip, _split(text)), start=1):
         try:
-            layers.append(_parse_layer(*part.lower().split()))
+            layers.append(_parse_layer(part.strip().lower(), kinds))
         except ValueError as error:
             raise ValueError(f"layer {number} ({part.strip()[:60]}): {error}") from None
     return tuple(layers)
 
 
-def _parse_layer(kind: str, *words: str) -> Layer:
-    if kind not in LAYERS:
-        raise ValueError(f"the kinds of layer are {', '.join(LAYERS)}")
-    names = [setting.name for setting in fields(LAYERS[kind])]
-    settings = {}
+def kinds_named(text: str) -> set[str]:
+    """Without parsing it, so that the kinds need not be known."""
+    return set(re.findall(r"(?:^|[,(])\s*([^\s,()]+)", text.lower()))
+
+
+def _split(text: str) -> list[str]:
+    """At the commas that are outside all brackets."""
+    parts = [""]
+    for piece in re.split("(,)", text):
+        if piece == "," and parts[-1].count("(") <= parts[-1].count(")"):
+            parts.append("")
+        else:
+            parts[-1] += piece
+    return parts
+
+
+def _parse_layer(text: str, kinds: Kinds) -> Layer:
+    head, bracket, inside = text.partition("(")
+    if text.count("(") != text.count(")") or (bracket and not inside.endswith(")")):
+        raise ValueError("its brackets do not match")
+    kind, *words = head.split() or [""]
+    if kind not in kinds:
+        raise ValueError(f'there is no layer "{kind[:60]}"; the kinds are {", ".join(kinds)}')
+    known = {setting.name.lower(): setting for setting in fields(kinds[kind]) if setting.init}
+    settings: dict[str, Any] = {}
+    if known.pop("layers", None):
+        settings["layers"] = parse_layers(inside[:-1], kinds)
+    elif bracket:
+        raise ValueError(f"{kind} holds no other layers, so it takes no brackets")
     for position, word in enumerate(words):
         name, _, value = word.rpartition("=")
-        name = name or (names[position] if position < len(names) else "")
-        if name not in names or name in settings:
-            raise ValueError(f"{kind} takes {', '.join(names) or 'no settings'}")
-        settings[name] = _parse_value(value)
-    return LAYERS[kind](**settings)
+        name = name or ([*known][position] if position < len(known) else "")
+        if name not in known or known[name].name in settings:
+            raise ValueError(f"{kind} takes {', '.join(known) or 'no settings'}")
+        settings[known[name].name] = _parse_value(value)
+    return kinds[kind](**settings)
 
 
-def _parse_value(word: str) -> int | float | str:
+def _parse_value(word: str) -> object:
     for number in (int, float):
         with suppress(ValueError):
             return number(word)
-    return word
+    return WORDS.get(word, word)

@@ -1,8 +1,7 @@
 """Update rules: each turns a gradient g into the step that is subtracted from the weights.
 
-The rules work on flat vectors, in place, since a pass over memory costs more than the sums in
-it. Their memory of earlier gradients is plain arrays, `moments`, which start at zero. t counts
-steps from 1. The constants are those of Keras, so that the two can be compared.
+Their memory of earlier gradients is plain arrays, `moments`, which start at zero. t counts steps
+from 1. The constants are those of Keras, so that the two can be compared.
 """
 
 from dataclasses import dataclass
@@ -26,15 +25,16 @@ class Optimizer:
     beta1: float = 0.9
     beta2: float = 0.999
 
-    def to_step(self, g: Array, moments: Array, alpha: float, t: int) -> None:
+    def step(self, g: Array, moments: Array, alpha: float, t: int) -> Array:
         raise NotImplementedError
 
 
 class GradientDescent(Optimizer):
     """step = α·g"""
 
-    def to_step(self, g: Array, moments: Array, alpha: float, t: int) -> None:
-        g *= alpha
+    def step(self, g: Array, moments: Array, alpha: float, t: int) -> Array:
+        step: Array = alpha * g
+        return step
 
 
 class Momentum(Optimizer):
@@ -43,12 +43,10 @@ class Momentum(Optimizer):
     moment_count = 1
     settings = ("beta1",)
 
-    def to_step(self, g: Array, moments: Array, alpha: float, t: int) -> None:
-        m = moments[0]
-        m *= self.beta1
-        g *= alpha
-        m += g
-        g[:] = m
+    def step(self, g: Array, moments: Array, alpha: float, t: int) -> Array:
+        (m,) = moments
+        m[:] = self.beta1 * m + alpha * g
+        return np.array(m)
 
 
 class RMSprop(Optimizer):
@@ -57,12 +55,11 @@ class RMSprop(Optimizer):
     moment_count = 1
     settings = ("beta2",)
 
-    def to_step(self, g: Array, moments: Array, alpha: float, t: int) -> None:
-        v = moments[0]
-        v *= self.beta2
-        v += (1 - self.beta2) * g * g
-        g /= np.sqrt(v + EPSILON)
-        g *= alpha
+    def step(self, g: Array, moments: Array, alpha: float, t: int) -> Array:
+        (v,) = moments
+        v[:] = self.beta2 * v + (1 - self.beta2) * g**2
+        step: Array = alpha * g / np.sqrt(v + EPSILON)
+        return step
 
 
 class Adam(Optimizer):
@@ -70,23 +67,19 @@ class Adam(Optimizer):
 
     m ← β1·m + (1 − β1)·g       v ← β2·v + (1 − β2)·g²
 
-    Keeping M = m/(1 − β1) and V = v/(1 − β2) instead moves two passes into the constants.
+    The factor after α makes up for the start at zero, which leaves m and v too small at first.
     """
 
     moment_count = 2
     settings: ClassVar[tuple[str, ...]] = ("beta1", "beta2")
 
-    def to_step(self, g: Array, moments: Array, alpha: float, t: int) -> None:
-        M, V = moments[0], moments[1]
-        M *= self.beta1
-        M += g
-        V *= self.beta2
-        V += np.square(g, out=g)
-        root = sqrt(1 - self.beta2)
-        np.sqrt(V, out=g)
-        g += EPSILON / root
-        np.divide(M, g, out=g)
-        g *= alpha * sqrt(1 - self.beta2**t) / (1 - self.beta1**t) * (1 - self.beta1) / root
+    def step(self, g: Array, moments: Array, alpha: float, t: int) -> Array:
+        m, v = moments
+        m[:] = self.beta1 * m + (1 - self.beta1) * g
+        v[:] = self.beta2 * v + (1 - self.beta2) * g**2
+        correction = sqrt(1 - self.beta2**t) / (1 - self.beta1**t)
+        step: Array = alpha * correction * m / (np.sqrt(v) + EPSILON)
+        return step
 
 
 class AdamW(Adam):

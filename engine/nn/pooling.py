@@ -1,32 +1,29 @@
-"""Pooling: each size×size tile of a picture becomes one number."""
+"""Pooling: each tile of an image becomes one number, channel by channel."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import reduce
 
 import numpy as np
 
-from ..fast.layers.layout import blank, contiguous, deal, interleave
-from .layer import Array, Backward, Context, Layer, Shape, picture_shape
-
-Share = Callable[[Array, list[Array]], None]
-"""Shares a gradient out among the arrays that were merged."""
+from .layer import Array, Backward, Context, Layer, Shape
+from .windows import col2im, im2col
 
 
 @dataclass(frozen=True)
 class Pool(Layer):
-    """Merges neighbouring rows, then neighbouring columns. Leftover ones are dropped."""
+    """Tiles are size×size and do not overlap. Leftover rows and columns are dropped."""
 
+    needs_picture = True
     size: int = 2
 
     def __post_init__(self) -> None:
         self.require_whole("size", 2, 256)
 
-    def merge(self, parts: list[Array]) -> tuple[Array, Share]:
-        raise NotImplementedError
+    @property
+    def window(self) -> tuple[int, int]:
+        return self.size, self.size
 
     def output_shape(self, shape: Shape) -> Shape:
-        height, width, channels = picture_shape(shape)
+        height, width, channels = shape
         if min(height, width) < self.size:
             raise ValueError(
                 f"a {self.size}×{self.size} tile does not fit its {height}×{width} input; "
@@ -34,60 +31,71 @@ class Pool(Layer):
             )
         return height // self.size, width // self.size, channels
 
-    def forward(self, x: Array, context: Context) -> tuple[Array, Backward]:
-        s, shape, x = self.size, x.shape, contiguous(x)
-        height = shape[0] // s * s
-        flat, share_rows = self.merge([x[i:height:s] for i in range(s)])
-        y, share_columns = self.merge(list(deal(flat, s)))
-
-        def backward(dy: Array) -> Array:
-            d_columns, dx = blank(dy, s, *dy.shape), blank(dy, *shape)
-            share_columns(dy, list(d_columns))
-            share_rows(interleave(d_columns, shape[2]), [dx[i:height:s] for i in range(s)])
-            dx[height:] = 0
-            return dx
-
-        return y, backward
-
 
 @dataclass(frozen=True)
 class MaxPool(Pool):
     """Keeps the largest number of each tile.
 
-    The whole gradient goes to that number; in a tie, to the leftmost, and of those the top one.
+    y = max of the tile
+    dx = dy at the place of that number (the first, in a tie), else 0
     """
 
     kind = "maxpool"
 
-    def merge(self, parts: list[Array]) -> tuple[Array, Share]:
-        largest, wins = parts[0], []
-        for part in parts[1:]:
-            wins.append(part > largest)
-            largest = np.maximum(largest, part)
+    def forward(self, x: Array, context: Context) -> tuple[Array, Backward]:
+        windows = im2col(x, self.size, self.size)
+        tiles = windows.reshape(*windows.shape[:3], self.size**2, x.shape[3])
+        y = tiles.max(axis=3)
 
-        def share(left: Array, shares: list[Array]) -> None:
-            for won, taken in zip(wins[::-1], shares[::-1], strict=False):
-                np.multiply(left, won, out=taken)
-                left = np.subtract(left, taken, out=shares[0])
+        def backward(dy: Array) -> Array:
+            winner = tiles.argmax(axis=3, keepdims=True)
+            d_tiles = dy[:, :, :, None] * (np.arange(self.size**2)[:, None] == winner)
+            return col2im(d_tiles.reshape(windows.shape), x.shape, self.size)
 
-        return largest, share
+        return y, backward
 
 
 @dataclass(frozen=True)
 class AveragePool(Pool):
     """Keeps the mean of each tile.
 
-    Every number of the tile gets an equal share of the gradient.
+    y = Σ tile / size²
+    dx = dy / size², at every place of the tile
     """
 
     kind = "avgpool"
 
-    def merge(self, parts: list[Array]) -> tuple[Array, Share]:
-        mean = reduce(np.add, parts)
-        mean *= 1 / self.size
+    def forward(self, x: Array, context: Context) -> tuple[Array, Backward]:
+        tiles = im2col(x, self.size, self.size)
+        y = tiles.mean(axis=(3, 4))
 
-        def share(whole: Array, shares: list[Array]) -> None:
-            for taken in shares:
-                np.multiply(whole, 1 / self.size, out=taken)
+        def backward(dy: Array) -> Array:
+            d_tiles = np.broadcast_to(dy[:, :, :, None, None] / self.size**2, tiles.shape)
+            return col2im(d_tiles, x.shape, self.size)
 
-        return mean, share
+        return y, backward
+
+
+@dataclass(frozen=True)
+class GlobalAveragePool(Layer):
+    """Keeps the mean of each whole channel: how much of a feature there is, wherever it lies.
+
+    y = Σ x / (height·width)        y: (n, channels)
+    dx = dy / (height·width), at every place
+    """
+
+    kind = "global-avgpool"
+    needs_picture = True
+
+    def output_shape(self, shape: Shape) -> Shape:
+        return shape[2:]
+
+    def forward(self, x: Array, context: Context) -> tuple[Array, Backward]:
+        _, height, width, _ = x.shape
+        y = x.mean(axis=(1, 2))
+
+        def backward(dy: Array) -> Array:
+            dx: Array = np.ones_like(x) * dy[:, None, None] / (height * width)
+            return dx
+
+        return y, backward

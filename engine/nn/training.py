@@ -1,52 +1,49 @@
-"""One training step: the gradient of JCE on a batch, then an update of the weights.
+"""Training: find the gradient of JCE on a batch, step against it, and repeat."""
 
-    backpropagate(forward, x, y, n)                 # fills `gradient`
-    rule.apply(weights, gradient, moments, α, t)
-
-A gradient is a sum over images, and an update treats every weight alone. So both can be cut into
-parts, for the cache or for several cores, without changing the maths.
-"""
-
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from .layer import Array, Forward
+import numpy as np
+
+from .layer import Array
 from .loss import jce_gradient
+from .network import Network
 from .optimizers import Optimizer
-
-FLUSH_EVERY = 64
-
-
-def backpropagate(forward: Forward, x: Array, y: Array, n: int) -> Array:
-    """Writes the gradient that x contributes to a batch of n images, and returns its logits."""
-    Z, backward = forward(x)
-    backward(jce_gradient(Z, y, n))
-    return Z
 
 
 @dataclass(frozen=True)
 class UpdateRule:
-    """An optimizer with its regularisation, which acts on the first `weight_count` parameters.
-
-    L2 adds λ·ΣW² to the loss, so 2λ·W to the gradient.
-    """
+    """An optimizer with its regularisation, which acts on the first `weight_count` parameters."""
 
     optimizer: Optimizer
     weight_count: int
     l2: float = 0.0
     weight_decay: float = 0.0
 
-    def apply(
-        self, theta: Array, g: Array, moments: Array, alpha: float, t: int, start: int = 0
-    ) -> None:
-        """θ ← θ − step, for the parameters from `start` on. Afterwards g holds the step."""
-        W = theta[: max(self.weight_count - start, 0)]
-        if self.l2:
-            g[: len(W)] += 2 * self.l2 * W
-        if self.weight_decay and "weight_decay" in self.optimizer.settings:
-            W *= 1 - alpha * self.weight_decay
-        self.optimizer.to_step(g, moments, alpha, t)
-        theta[:] = theta - g  # other cores hold θ in cache; overwriting it beats `-=` by far
-        if t % FLUSH_EVERY == 0:
-            # What only ever decays would become denormal, which many CPUs handle 100× slower.
-            moments *= abs(moments) > 1e-25
-            W *= abs(W) > 1e-15
+    def apply(self, theta: Array, g: Array, moments: Array, alpha: float, t: int) -> Array:
+        """θ ← θ − step, and returns the step. L2 adds λ·ΣW² to the loss, so 2λ·W to dW."""
+        W, dW = theta[: self.weight_count], g[: self.weight_count]
+        dW += 2 * self.l2 * W
+        W -= alpha * self.weight_decay * W
+        step = self.optimizer.step(g, moments, alpha, t)
+        theta -= step
+        return step
+
+
+def train(
+    network: Network,
+    weights: Array,
+    batches: Iterable[tuple[Array, Array, float]],
+    rule: UpdateRule,
+    moments: Array,
+    rng: np.random.Generator,
+    steps_done: int = 0,
+) -> Iterator[tuple[Array, Array]]:
+    """A step for each (x, y, α) of `batches`, changing `weights`. Yields Z and the step."""
+    theta = weights[: network.trainable]
+    for t, (x, y, alpha) in enumerate(batches, start=steps_done + 1):
+        contexts = network.contexts(weights, training=True, rng=rng)
+        Z, backward = network.forward(x, contexts)
+        backward(jce_gradient(Z, y))
+        step = rule.apply(theta, network.gradient(contexts), moments, alpha, t)
+        yield Z, step

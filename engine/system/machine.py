@@ -1,9 +1,8 @@
 """What this computer can give to training."""
 
-import ctypes
 import os
-import platform
 import sys
+import threading
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -45,28 +44,30 @@ def usable_memory() -> int:
     return int(free)
 
 
-def use_one_blas_thread() -> None:
-    """We share the cores out ourselves; BLAS threads on top would fight over them.
+class _OneBlasThread:
+    """We share the cores out ourselves. BLAS threads on top would fight over them, and would change
+    the last bits of products. The limit is the whole process's, so it lasts while any of our
+    threads is inside `with one_blas_thread`, and the last to leave puts back what it was."""
 
-    They would also change the last bits of products. The limit is the whole process's and is never
-    lifted, since another thread may still be relying on it.
-    """
-    _blas().limit(limits=1, user_api="blas")
+    def __init__(self) -> None:
+        self._lock, self._inside = threading.Lock(), 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._inside:
+                self._restore = _blas().limit(limits=1, user_api="blas").restore_original_limits
+            self._inside += 1
+
+    def __exit__(self, *error: object) -> None:
+        with self._lock:
+            self._inside -= 1
+            if not self._inside:
+                self._restore()
+
+
+one_blas_thread = _OneBlasThread()
 
 
 @cache
 def _blas() -> ThreadpoolController:
-    return ThreadpoolController()
-
-
-@cache
-def reuse_freed_memory() -> None:
-    """Tells glibc to keep freed memory. Else every step pays the system for fresh pages."""
-    if sys.platform == "linux" and platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold, arena_max = -1, -3, -8
-        for setting, value in (
-            (trim_threshold, 1 << 30),
-            (mmap_threshold, 32 << 20),
-            (arena_max, 1),
-        ):
-            ctypes.CDLL(None).mallopt(setting, value)
+    return ThreadpoolController().select(user_api="blas")

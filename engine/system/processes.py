@@ -11,6 +11,11 @@ from typing import Any
 ENGINE = __name__.removesuffix(".system.processes")
 """The name under which this process has loaded the engine."""
 BLAS_THREADS = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+KEEP_FREED_MEMORY = {
+    "MALLOC_TRIM_THRESHOLD_": str(1 << 30),
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+}
+"""For glibc, which otherwise pays the system for fresh pages again and again."""
 
 
 def start_child(
@@ -21,7 +26,7 @@ def start_child(
     Not `multiprocessing`: that runs the user's main script again in the child. A child that is
     `apart` has its own session, and may call `step_back`.
     """
-    environment = os.environ | dict.fromkeys(BLAS_THREADS, "1")
+    environment = KEEP_FREED_MEMORY | dict(os.environ) | dict.fromkeys(BLAS_THREADS, "1")
     environment["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, sys.path))
     return subprocess.Popen(
         [sys.executable, "-P", "-m", f"{ENGINE}.{module}", *arguments],

@@ -13,17 +13,19 @@ from pydantic import (
     Field,
     NonNegativeInt,
     ValidationError,
+    ValidationInfo,
     field_validator,
 )
 
 from ..data.augment import Augmentation
 from ..errors import GlassnetError
 from ..nn.initialisation import INITIALISATIONS
-from ..nn.layer import Array, Shape
+from ..nn.layer import Array, Layer, Shape
 from ..nn.network import LayerError, Network
-from ..nn.notation import format_layers, parse_layers
+from ..nn.notation import LAYERS, format_layers, kinds_named, parse_layers
 from ..nn.optimizers import OPTIMIZERS
 from ..nn.schedules import SCHEDULES
+from .user_layers import layer_kinds
 
 MOST_LAYERS = 100
 Rate = Annotated[float, Field(gt=0, le=1000)]
@@ -39,19 +41,31 @@ def _one_of(table: Collection[str]) -> AfterValidator:
     return AfterValidator(check)
 
 
+def _parsed(text: str) -> tuple[Layer, ...]:
+    ours = LAYERS.keys() >= kinds_named(text)
+    return parse_layers(text, LAYERS if ours else layer_kinds())
+
+
 def _setting(default: Any, title: str, description: str, **limits: Any) -> Any:
     return Field(default, title=title, description=description, **limits)
 
 
 class RunConfig(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
-    preset: str = _setting("", "Preset", "A recipe to start from. Every value can be changed.")
+    preset: str = _setting(
+        "", "Preset", "What the run is for. It fills in every setting, and each can be changed."
+    )
     dataset: str = _setting("mnist", "Dataset", "The pictures to learn from.")
     layers: str = _setting("", "Layers", "The hidden layers; a dense output layer follows them.")
     learning_rate: Rate = _setting(
-        0.001, "Learning rate", "The size α of each step. Too small crawls; too large blows up."
-    )
+        0.001, "Learning rate",
+        "The size α of a step, at the schedule's peak. Too small crawls; too large blows up.",
+    )  # fmt: skip
     batch_size: int = _setting(
-        128, "Batch size", "How many images each step learns from.", ge=1, le=1_000_000
+        128,
+        "Batch size",
+        "How many images each step learns from, or all if there are fewer.",
+        ge=1,
+        le=1_000_000,
     )
     epochs: Epochs = _setting(10, "Epochs", "How many times to go through the training images.")
     l2: float = _setting(
@@ -82,12 +96,16 @@ class RunConfig(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
         "unit", "Inputs", "unit scales pixels to 0..1; z-score to mean 0 and deviation 1."
     )
     patience: int = _setting(
-        0, "Early stopping", "Stop after this many epochs without a new best. 0 is off.",
+        0, "Early stopping",
+        "Stop after this many epochs without a new best on validation. 0 is off.",
         ge=0, le=100_000,
     )  # fmt: skip
     train_images: int = _setting(
-        0, "Training images", "Use only this many, to see overfitting. 0 uses all.", ge=0, le=10**9
-    )
+        0, "Training images",
+        "Use only this many, to see overfitting. 0 uses all. Setting it turns generated pen digits "
+        "off.",
+        ge=0, le=10**9,
+    )  # fmt: skip
     seed: int = _setting(
         0, "Seed", "The same settings and seed give the same weights.", ge=0, le=2**32 - 1
     )
@@ -110,8 +128,10 @@ class RunConfig(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
         "", "Start from", "A trained run whose hidden layers this one starts with."
     )
     keep: Literal["best", "last"] = _setting(
-        "best", "Keep", "Predict with the epoch that was best on validation, or with the last."
-    )
+        "best", "Keep",
+        "Predict with the epoch that was best on validation, or with the last. With under 50 "
+        "validation images the best would be luck, so the last is kept.",
+    )  # fmt: skip
     rate_changes: tuple[tuple[NonNegativeInt, Rate], ...] = ()
     """(step, learning rate) for each change made in mid-run."""
     cycles: tuple[tuple[NonNegativeInt, Epochs], ...] = ()
@@ -119,30 +139,51 @@ class RunConfig(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
 
     @field_validator("layers")
     @classmethod
-    def _tidy(cls, text: str) -> str:
-        if text.count(",") >= MOST_LAYERS:
+    def _tidy(cls, text: str, info: ValidationInfo) -> str:
+        if text.count(",") + text.count("(") >= MOST_LAYERS:
             raise ValueError(f"there can be at most {MOST_LAYERS}")
-        return format_layers(parse_layers(text))
+        if (info.mode == "json" or text == info.context) and kinds_named(text) - LAYERS.keys():
+            return text  # a stored run still opens when a layer of the user's has gone
+        return format_layers(_parsed(text))
 
     def replace(self, **changes: Any) -> Self:
-        """A copy with other settings. A bad one raises GlassnetError."""
+        """A copy with other settings. A bad one raises GlassnetError.
+
+        Asking for few training images leaves the generated ones out, unless they are asked for too.
+        """
+        if changes.get("train_images") and not self.train_images:
+            changes = {"pen_styles": 0} | changes
         try:
-            return self.model_validate(self.model_dump() | changes)
+            return self.model_validate(self.model_dump() | changes, context=self.layers)
         except ValidationError as error:
             fault = error.errors()[0]
-            name, reason = fault["loc"][0], fault["msg"].removeprefix("Value error, ")
+            name, reason = str(fault["loc"][0]), fault["msg"].removeprefix("Value error, ")
             if fault["type"] == "extra_forbidden":
                 raise GlassnetError(f'There is no setting "{name}".') from None
             given = "" if name == "layers" else f", not {str(fault['input'])[:40]}"
-            raise GlassnetError(f"{name}: {reason.removeprefix('Input ')}{given}.") from None
+            label = type(self).model_fields[name].title or name
+            reason = reason.replace("greater than or equal to", "at least")
+            reason = reason.replace("less than or equal to", "at most").removeprefix("Input ")
+            raise GlassnetError(f"{label}: {reason}{given}.") from None
 
     def differences(self, base: Self) -> dict[str, Any]:
         """The settings in which this differs from `base`."""
         return {name: value for name, value in self if value != getattr(base, name)}
 
+    def hidden_layers(self) -> tuple[Layer, ...]:
+        try:
+            return _parsed(self.layers)
+        except ValueError as error:
+            raise GlassnetError(f"Layers: {error}.") from None
+
+    @property
+    def user_kinds(self) -> list[str]:
+        """The kinds of layer in it that are the user's own."""
+        return sorted(kinds_named(self.layers) - LAYERS.keys())
+
     def network(self, shape: Shape, classes: int) -> Network:
         try:
-            return Network(parse_layers(self.layers), shape, classes)
+            return Network(self.hidden_layers(), shape, classes)
         except LayerError as error:
             raise GlassnetError(str(error)) from None
 

@@ -6,21 +6,28 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
+from math import prod
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..data.dataset import DatasetInfo
+from ..data.dataset import Dataset, DatasetInfo
 from ..errors import GlassnetError
-from ..fast.layers.layout import Scaling
+from ..fast.layers.context import Forward
+from ..fast.layers.layout import scaled
+from ..fast.layers.loss import softmax
+from ..fast.layers.network import all_have_twins, bind, twin_contexts
 from ..fast.parallel.plan import slice_size
 from ..fast.replay import Replayed, aligned
-from ..nn.layer import Array, Forward
-from ..nn.loss import softmax
+from ..nn.layer import Array
+from ..nn.loss import score
 from ..nn.network import Network
-from ..system.machine import reuse_freed_memory, usable_cores, use_one_blas_thread
+from ..nn.scaling import Scaling
+from ..system.machine import one_blas_thread, usable_cores
 from .config import RunConfig
 
+MOST_AT_ONCE = 8_000_000
+"""About how many numbers scoring may hold."""
 FEW = 4
 """Batches up to this size, and whole slices, are worth recording."""
 SMALLEST_SLICE = 16
@@ -33,6 +40,24 @@ def weights_digest(weights: Array) -> str:
 
 def input_scaling(config: RunConfig, info: DatasetInfo) -> Scaling:
     return Scaling(info.mean, info.deviation) if config.inputs == "z-score" else Scaling()
+
+
+def rows_at_once(info: DatasetInfo) -> int:
+    return max(MOST_AT_ONCE // (4 * len(info.classes) + prod(info.shape) // 4), 1)
+
+
+def score_rows(
+    logits: Callable[[Array], Array], dataset: Dataset, rows: Array
+) -> tuple[float, float] | None:
+    """JCE and accuracy, a part of the rows at a time. None if there are no rows."""
+    size = rows_at_once(dataset.info)
+    parts = [rows[start : start + size] for start in range(0, len(rows), size)]
+    if not parts:
+        return None
+    # With the classes down the columns, NumPy reduces each example's logits far faster.
+    scores = [score(np.asfortranarray(logits(part)), dataset.labels[part]) for part in parts]
+    jce, accuracy = np.average(scores, 0, [len(part) / len(rows) for part in parts]).tolist()
+    return jce, accuracy
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +94,16 @@ class Model:
     def _forward(self) -> Forward:
         weights = aligned(self.weights.nbytes).view(self.weights.dtype)
         weights[:] = self.weights
-        return self.network.bind(self.network.contexts(weights))
+        return bind(self.network, twin_contexts(self.network, weights))
+
+    @cached_property
+    def _recordable(self) -> bool:
+        return self.slice_size >= SMALLEST_SLICE and all_have_twins(self.network.layers)
+
+    @cached_property
+    def _threads(self) -> int:
+        """A user's layer may not be safe in several."""
+        return usable_cores() if all_have_twins(self.network.layers) else 1
 
     @cached_property
     def _idle(self) -> dict[bool, deque[Replayed]]:
@@ -84,10 +118,15 @@ class Model:
         """Calibrated probabilities, (n, classes), for images that are in the dataset's form."""
         return self._predict(self._as_batch(images), True)
 
+    def accuracy(self, dataset: Dataset, rows: Array) -> float | None:
+        """On those rows, if there are any, in little memory however many classes there are."""
+        found = score_rows(lambda some: self.logits(dataset.images[some]), dataset, rows)
+        return found[1] if found else None
+
     def _predict(self, batch: Array, calibrated: bool) -> Array:
         size = self.slice_size
         if 0 < len(batch) <= size:
-            if size < SMALLEST_SLICE or FEW < len(batch) < size:
+            if not self._recordable or FEW < len(batch) < size:
                 return self._function(calibrated)(None, batch)
             idle = self._idle[calibrated]
             try:
@@ -98,16 +137,14 @@ class Model:
             idle.append(replayed)
             return output
         outputs = np.empty((len(batch), len(self.classes)), np.float32)
-        starts, cores = iter(range(0, len(batch), size)), usable_cores()
+        starts, cores = iter(range(0, len(batch), size)), self._threads
 
         def fill(_: int) -> None:
             for start in starts:
                 rows = slice(start, start + size)
                 outputs[rows] = self._predict(batch[rows], calibrated)
 
-        reuse_freed_memory()
-        use_one_blas_thread()
-        with ThreadPoolExecutor(cores) as threads:
+        with one_blas_thread, ThreadPoolExecutor(cores) as threads:
             list(threads.map(fill, range(cores)))
         return outputs
 
@@ -115,14 +152,14 @@ class Model:
         forward, scaling, temperature = self._forward, self.scaling, self.temperature
 
         def output(_: object, images: Array) -> Array:
-            Z = forward(scaling(images))[0]
+            Z = forward(scaled(scaling, images))[0]
             return softmax(Z / temperature) if calibrated else Z
 
         return output
 
     def _as_batch(self, images: ArrayLike) -> Array:
         given = np.asarray(images)
-        batch = given[..., None] if given.ndim == 3 else given
+        batch = given[..., None] if given.ndim == len(self.info.shape) == 3 else given
         if batch.shape[1:] != self.info.shape:
             wanted = ", ".join(map(str, self.info.shape))
             raise GlassnetError(f"Images must be shaped (n, {wanted}), not {given.shape}.")

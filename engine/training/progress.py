@@ -10,7 +10,7 @@ Status = Literal[
 
 
 class Point(NamedTuple):
-    """One point of the curves. Training figures are means since the point before."""
+    """One point of the curves. Training figures are means over the rounds since the one before."""
 
     step: float
     epoch: float
@@ -41,6 +41,8 @@ class Progress(BaseModel, frozen=True):
     val_accuracy: float | None = None
     val_jce: float | None = None
     temperature: float = 1.0
+    peak: tuple[int, float, float] | None = None
+    """The epoch, accuracy and JCE of the best validation so far, whichever weights are kept."""
 
     @property
     def images_per_second(self) -> float | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from math import isfinite, log, nan
+from math import inf, isfinite, log, nan
 from time import perf_counter
 from typing import Any, Self
 
@@ -11,9 +11,11 @@ import numpy as np
 from ..data.catalog import load_dataset
 from ..data.dataset import Dataset, DatasetInfo
 from ..errors import GlassnetError
+from ..fast.layers.network import all_have_twins
 from ..fast.parallel.job import Job
 from ..fast.parallel.plan import plan_training, training_bytes
 from ..fast.parallel.team import Team
+from ..fast.solo import Plain, Solo
 from ..nn.calibration import fit_temperature
 from ..nn.layer import Array
 from ..nn.loss import score
@@ -23,7 +25,7 @@ from ..nn.training import UpdateRule
 from ..system.machine import usable_cores, usable_memory
 from .batches import Examples, Feed
 from .config import RunConfig
-from .model import Model, input_scaling
+from .model import Model, input_scaling, score_rows
 from .progress import Point, Progress
 
 PROBE_IMAGES = 500
@@ -35,10 +37,10 @@ class DivergedError(GlassnetError):
     """The weights have blown up. Those of the best finished epoch are still good."""
 
 
-def checked_network(config: RunConfig, info: DatasetInfo) -> Network:
+def checked_network(config: RunConfig, info: DatasetInfo, plain: bool = False) -> Network:
     """The network, if it fits the pictures and this computer's memory."""
     network = config.network(info.shape, len(info.classes))
-    needed = training_bytes(network, min(config.batch_size, sum(info.sizes)), usable_cores())
+    needed = training_bytes(network, min(config.batch_size, sum(info.sizes)), usable_cores(), plain)
     if needed > (free := usable_memory()):
         raise GlassnetError(
             f"This network and batch size need about {needed / 1e9:,.1f} GB of memory, and "
@@ -49,11 +51,36 @@ def checked_network(config: RunConfig, info: DatasetInfo) -> Network:
 
 def update_rule(config: RunConfig, network: Network) -> UpdateRule:
     optimizer = OPTIMIZERS[config.optimizer](config.beta1, config.beta2)
-    return UpdateRule(optimizer, network.weight_count, config.l2, config.weight_decay)
+    decay = config.weight_decay if "weight_decay" in optimizer.settings else 0.0
+    return UpdateRule(optimizer, network.weight_count, config.l2, decay)
+
+
+def make_job(config: RunConfig, network: Network, feed: Feed) -> Job:
+    batch_size = min(config.batch_size, len(feed))
+    return Job(
+        network,
+        input_scaling(config, feed.dataset.info),
+        update_rule(config, network),
+        plan_training(network, batch_size),
+        batch_size,
+        config.label_smoothing,
+        config.augmentation,
+        config.seed,
+        feed.dataset.images.dtype,
+    )
+
+
+def team_for(job: Job, cores: int, plain: bool = False) -> Team | Solo:
+    if plain:
+        return Plain(job)
+    return Team(job, cores) if all_have_twins(job.network.layers) else Solo(job)
 
 
 class Trainer:
-    """Trains in memory. Close it, or use `with`, to end its helper processes early."""
+    """Trains in memory. Close it, or use `with`, to end its helper processes early.
+
+    A `plain` one uses the textbook code in `nn/` alone, in this process.
+    """
 
     def __init__(
         self,
@@ -61,32 +88,26 @@ class Trainer:
         dataset: Dataset | None = None,
         *,
         cores: int | None = None,
+        plain: bool = False,
         weights: Array | None = None,
         extra: Examples | None = None,
     ) -> None:
         self.config = config
         self.dataset = dataset or load_dataset(config.dataset)
-        self.network = network = checked_network(config, self.dataset.info)
         self.feed = Feed(config, self.dataset, extra)
-        self.batch_size = min(config.batch_size, len(self.feed))
-        job = Job(
-            network,
-            input_scaling(config, self.dataset.info),
-            update_rule(config, network),
-            plan_training(network, self.batch_size),
-            self.batch_size,
-            config.label_smoothing,
-            config.augmentation,
-            config.seed,
-        )
-        self.team = Team(job, cores or usable_cores())
+        self.network = network = checked_network(config, self.dataset.info, plain)
+        job = make_job(config, network, self.feed)
+        self.batch_size = job.batch_size
+        self.team = team_for(job, cores or usable_cores(), plain)
         if weights is None:
             rng = np.random.default_rng([config.seed, 0])
             weights = network.initial_weights(config.initialisation, rng)
         self.team.weights[:] = self.best_weights = weights
         self.progress = Progress(steps_per_epoch=-(-len(self.feed) // self.batch_size))
-        self._seen: list[tuple[float, float, int]] = []
-        self._update(start_jce=self._validate(self.dataset.validation[:PROBE_IMAGES])[1])
+        self._rounds: list[tuple[float, float, int]] = []
+        """JCE, accuracy and the count of images, for each round since the last point."""
+        self._before = self._rounds[:]
+        self._update(start_jce=self._validate(self.dataset.validation[:PROBE_IMAGES])[0])
 
     def __enter__(self) -> Self:
         return self
@@ -103,8 +124,9 @@ class Trainer:
 
     @property
     def out_of_patience(self) -> bool:
-        epoch = self.progress.epoch
-        waited = epoch - max(self.progress.best_epoch, self.config.cycle(epoch)[0])
+        at = self.progress
+        best_epoch = at.peak[0] if at.peak else at.best_epoch
+        waited = at.epoch - max(best_epoch, self.config.cycle(at.epoch)[0])
         return 0 < self.config.patience <= waited
 
     @property
@@ -149,31 +171,32 @@ class Trainer:
             self._update(step=at.step + steps, images=at.images + count)
             if not (np.isfinite(Z).all() and np.isfinite(team.weights).all()):
                 raise self._diverged("its numbers grew until they overflowed")
-            jce, accuracy = score(Z, team.labels[:count])
+            jce, accuracy = score(np.asfortranarray(Z), team.labels[:count])
             if jce > BLOW_UP * max(at.start_jce or 0, log(self.network.classes)):
                 raise self._diverged(f"its JCE shot up to {jce:.3g}")
             if isfinite(jce):
-                self._seen.append((jce, accuracy, count))
+                self._rounds.append((jce, accuracy, count))
 
     def probe(self) -> Point:
         """A point within an epoch, from a sample of the validation images."""
-        return self._point(*self._validate(self.dataset.validation[:PROBE_IMAGES])[1:], whole=False)
+        return self._point(*self._validate(self.dataset.validation[:PROBE_IMAGES])[:2], whole=False)
 
     def end_epoch(self) -> Point:
         """Scores all validation images, and keeps the weights if they are the best so far."""
         rows, at = self.dataset.validation, self.progress
-        Z, jce, accuracy = self._validate(rows)
+        jce, accuracy, Z = self._validate(rows)
         point = self._point(jce, accuracy, whole=True)
         self._update(epoch=at.epoch + 1)
-        can_choose = self.dataset.info.can_choose
-        if can_choose and self.config.keep == "best" and at.best_step is not None:
-            assert jce is not None and at.val_jce is not None
-            if (accuracy, -jce) <= (at.val_accuracy, -at.val_jce):
+        if jce is not None and accuracy is not None:
+            _, *peak = at.peak or (0, at.val_accuracy or 0, at.val_jce or inf)
+            if (accuracy, -jce) > (peak[0], -peak[1]):
+                self._update(peak=(at.epoch + 1, accuracy, jce))
+            elif self.dataset.info.can_choose and self.config.keep == "best":
                 return point
         self.best_weights = self.team.weights.copy()
         self._update(best_step=at.step, best_epoch=at.epoch + 1, val_accuracy=accuracy, val_jce=jce)
-        if can_choose:
-            self._update(temperature=fit_temperature(Z, self.dataset.labels[rows]))
+        if self.dataset.info.can_choose:
+            self._update(temperature=fit_temperature(Z, self.dataset.labels[rows[: len(Z)]]))
         return point
 
     @contextmanager
@@ -186,14 +209,25 @@ class Trainer:
     def _update(self, **changes: Any) -> None:
         self.progress = self.progress.model_copy(update=changes)
 
-    def _validate(self, rows: Array) -> tuple[Array, float | None, float | None]:
-        Z = self.team.logits(self.dataset.images, rows)
-        if not np.isfinite(Z).all():
-            raise self._diverged("its outputs overflowed")
-        return (Z, *score(Z, self.dataset.labels[rows])) if len(rows) else (Z, None, None)
+    def _validate(self, rows: Array) -> tuple[float | None, float | None, Array]:
+        """JCE, accuracy, and the logits of as many of the first rows as are scored at once."""
+        first: list[Array] = []
+
+        def logits(some: Array) -> Array:
+            Z = np.asfortranarray(self.team.logits(self.dataset.images, some))
+            if not np.isfinite(Z).all():
+                raise self._diverged("its outputs overflowed")
+            first[:] = first or [Z]
+            return Z
+
+        scores = score_rows(logits, self.dataset, rows)
+        return (*scores, first[0]) if scores else (None, None, np.empty(0))
 
     def _point(self, jce: float | None, accuracy: float | None, *, whole: bool) -> Point:
-        at, seen, self._seen = self.progress, np.array(self._seen), []
+        at, rounds, self._rounds = self.progress, self._rounds, []
+        if len(rounds) == len(self._before) == 1 and rounds[0][2] < self._before[0][2]:
+            rounds = self._before + rounds  # an epoch's last few images would make a spike alone
+        self._before, seen = rounds[-1:], np.array(rounds)
         train = np.average(seen[:, :2], 0, seen[:, 2]).tolist() if len(seen) else (nan, nan)
         rate = float(self.config.rates(np.array([max(at.step - 1, 0)]), at.steps_per_epoch)[0])
         validation = (nan, nan) if jce is None or accuracy is None else (jce, accuracy)

@@ -19,7 +19,7 @@ from PIL import Image, ImageDraw
 from engine.data.dataset import DatasetInfo
 from engine.errors import GlassnetError
 from engine.export.formats import FORMATS, export_bytes, snippet
-from engine.nn.notation import LAYERS
+from engine.nn.notation import LAYERS, kinds_named
 from engine.pictures.open import open_picture
 from engine.pictures.prepare import prepare
 from engine.training.config import RunConfig
@@ -34,6 +34,9 @@ CASES = [
      (16, 13, 1), "z-score"),
     ("batchnorm, conv 2 kernel=2 stride=3 padding=same, leaky-relu 0.3, flatten, batchnorm, "
      "dense 7, sigmoid, flatten, dropout 0, dense 6, leaky-relu 0", (9, 10, 1), "unit"),
+    ("conv 6, hard-swish, residual(depthwise 3 padding=same, squeeze-excite 4, residual(relu)), "
+     "frozen(depthwise 2 2 1, batchnorm, dropout, global-avgpool, dense 5), residual(dense 5)",
+     (9, 8, 3), "z-score"),
 ]  # fmt: skip
 LOADERS = {
     "keras": """
@@ -84,7 +87,7 @@ def python(code, folder):
 
 
 def test_the_cases_hold_every_kind_of_layer():
-    kinds = {layer.kind for case in CASES for layer in random_model(*case).network.layers}
+    kinds = kinds_named(", ".join(layers for layers, *_ in CASES))
     assert kinds == set(LAYERS)
 
 

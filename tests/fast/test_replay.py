@@ -6,55 +6,10 @@ from copy import deepcopy
 
 import numpy as np
 import pytest
-from hypothesis import assume, example, given
-from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from engine.fast.layers.layout import Scaling
-from engine.fast.parallel.lanes import LaneMode
 from engine.fast.replay import Recording, Replayed, Scratch, play
-from engine.nn.layer import Mode
 from engine.nn.loss import softmax
-from engine.nn.network import LayerError, Network
-from engine.nn.notation import LAYERS, parse_layers
-from engine.nn.training import backpropagate
-
-PIECES = [*LAYERS, "conv 24 padding=same", "conv 24", "conv 2 4 3 2", "maxpool 3", "dense 5"]
-
-
-@given(
-    st.lists(st.sampled_from(PIECES), max_size=6).map(", ".join),
-    st.tuples(st.integers(1, 12), st.integers(1, 12), st.sampled_from([1, 3])),
-    st.sampled_from([1, 2, 8]),
-)
-@example("conv 24, relu, conv 24, batchnorm, leaky-relu, maxpool, dropout, tanh", (9, 11, 3), 8)
-@example("conv 2 4 3 2, sigmoid, avgpool, flatten, dense 5, batchnorm", (9, 11, 1), 1)
-def test_a_played_training_pass_is_the_direct_one(text, shape, n):
-    try:
-        network = Network(parse_layers(text), shape, 3)
-    except LayerError:
-        assume(False)
-    rng, scaling = np.random.default_rng(0), Scaling((99,) * shape[2], (70,) * shape[2])
-
-    def step(mode, weights, gradient, images, y, logits):
-        forward = network.bind(network.contexts(weights, gradient, mode))
-        logits[:] = backpropagate(forward, scaling(images, float), y, n)
-
-    sizes = [network.size, network.trainable, (n, *shape), (n, 3), (n, 3)]
-    arrays, recording = [np.zeros(size) for size in sizes], Recording()
-    ours, theirs = (Mode(True, np.random.default_rng(1), keeps_statistics=True) for _ in range(2))
-    mode = LaneMode(True, None, True, recording=recording, lane=0, boards=0, bits=ours.random_bits)
-    step(mode, *map(recording.watch, arrays))
-    assert not any(array.any() for array in arrays)
-    (calls,) = recording.stages()
-    for _ in range(2):
-        for array, size in zip(arrays, (0.3, np.nan, 255, 1, np.nan), strict=True):
-            array[:] = size * rng.uniform(-1, 1, array.shape)
-        direct = [array.copy() for array in arrays]
-        step(theirs, *direct)
-        play(calls)
-        for played, expected in zip(arrays, direct, strict=True):
-            assert_allclose(played, expected, atol=1e-9, equal_nan=False)
 
 
 def test_an_input_that_is_read_again_is_not_overwritten():

@@ -4,19 +4,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from engine.fast.layers.layout import Scaling, to_engine
 from engine.nn.calibration import fit_temperature
 from engine.nn.loss import NO_CLASS, jce, score, softmax, targets
 from engine.nn.network import LayerError, Network
 from engine.nn.notation import format_layers, parse_layers
 from engine.nn.optimizers import OPTIMIZERS
+from engine.nn.scaling import Scaling
 from engine.nn.schedules import SCHEDULES
-from engine.nn.training import UpdateRule, backpropagate
+from engine.nn.training import UpdateRule, train
 
 PIECES = [
     *("conv 3", "conv 2 kernel=2 stride=2 padding=same", "conv 2 kernel=5 padding=1", "maxpool 2"),
     *("avgpool 2", "maxpool 3", "relu", "leaky-relu 0.2", "tanh", "sigmoid", "batchnorm"),
-    *("dropout 0.5", "flatten", "dense 6"),
+    *("dropout 0.5", "flatten", "dense 6", "depthwise 2", "global-avgpool", "squeeze-excite 2"),
+    *("residual(conv 3 padding=same, frozen(relu, batchnorm))", "frozen(flatten, dense 3)"),
 ]
 architectures = st.lists(st.sampled_from(PIECES), max_size=7).map(", ".join)
 
@@ -36,11 +37,9 @@ def test_the_textbook_equations_give_the_engines_step():
     delta2 = (A2 - y) / n
     delta1 = delta2 @ W2.T * A1 * (1 - A1)
 
-    gradient = np.empty(network.trainable)
-    forward = network.bind(network.contexts(weights, gradient))
-    Z = backpropagate(forward, to_engine(x.reshape(n, 28, 28, 1)), y, n)
+    rule = UpdateRule(OPTIMIZERS["sgd"](), network.weight_count)
+    [(Z, _)] = train(network, weights, [(x.reshape(n, 28, 28, 1), y, alpha)], rule, None, rng)
     assert jce(Z, y) == pytest.approx(-(y * np.log(A2)).sum() / n)
-    UpdateRule(OPTIMIZERS["sgd"](), network.weight_count).apply(weights, gradient, None, alpha, 1)
     _, hidden, _, output = network.unpack(weights)
     assert_allclose(hidden["W"], W1 - alpha * x.T @ delta1, atol=1e-12)
     assert_allclose(hidden["b"], b1 - alpha * delta1.sum(axis=0), atol=1e-12)
@@ -49,7 +48,7 @@ def test_the_textbook_equations_give_the_engines_step():
 
 
 @given(architectures, st.tuples(st.integers(1, 14), st.integers(1, 14), st.sampled_from([1, 3])))
-def test_any_architecture_is_explained_or_matches_its_layers_run_one_by_one(text, shape):
+def test_any_architecture_is_explained_or_gives_its_shapes(text, shape):
     hidden = parse_layers(text)
     assert parse_layers(format_layers(hidden)) == hidden
     try:
@@ -58,20 +57,21 @@ def test_any_architecture_is_explained_or_matches_its_layers_run_one_by_one(text
         Network(hidden[: error.index], shape, 3)
         assert f"Layer {error.index + 1} " in str(error)
         return
+    weights = network.initial_weights("he", np.random.default_rng(0))
+    outputs = network.trace(weights, np.ones((2, *shape)))
+    assert [y.shape[1:] for y in outputs] == network.shapes[1:]
+
+
+def test_frozen_layers_lie_last_and_learn_nothing():
     rng = np.random.default_rng(0)
-    weights = rng.uniform(-1, 1, network.size)
-    weights[network.trainable :] += 1
-    x, dZ = to_engine(rng.normal(size=(4, *shape))), rng.normal(size=(4, 3))
-    fast, slow = np.zeros((2, network.trainable))
-    Z, backward = network.bind(network.contexts(weights, fast), input_gradient=True)(x)
-    dx, tape = backward(dZ), []
-    for layer, context in zip(network.layers, network.contexts(weights, slow), strict=True):
-        x, layer_backward = layer.forward(x, context)
-        tape.append(layer_backward)
-    for layer_backward in reversed(tape):
-        dZ = layer_backward(dZ)
-    for ours, plain in ((Z, x), (fast, slow), (dx, dZ)):
-        assert_allclose(ours, plain, atol=1e-9)
+    network = Network(parse_layers("dense 4, frozen(dense 3, batchnorm, dropout 0.9)"), (5,), 2)
+    assert (network.trainable, network.unfrozen, network.size) == (32, 32, 32 + 15 + 12)
+    weights = network.initial_weights("he", rng)
+    before, rule = weights.copy(), UpdateRule(OPTIMIZERS["sgd"](), network.weight_count, l2=0.1)
+    x, y = rng.normal(size=(6, 5)), np.eye(2)[[0, 1] * 3]
+    [(Z, _)] = train(network, weights, [(x, y, 0.1)], rule, None, rng)
+    assert_allclose(Z, network.trace(before, x)[-1])
+    assert (weights[:32] != before[:32]).all() and (weights[32:] == before[32:]).all()
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,10 @@ def test_any_architecture_is_explained_or_matches_its_layers_run_one_by_one(text
     [
         ("dense 0", "units must be a whole number"),
         ("relu, conv 3 size=2", r"layer 2 .* conv takes filters, kernel"),
-        ("lstm", "the kinds of layer are"),
+        ("lstm", 'no layer "lstm"; the kinds are'),
+        ("residual(relu, dense 4", "brackets do not match"),
+        ("relu(dense 4)", "takes no brackets"),
+        ("relu, residual(relu, dense 0)", r"layer 2 .*: layer 2 \(dense 0\): units"),
         ("dropout nan", "rate must be from"),
         ("conv 2 padding=wide", "padding must be"),
     ],
@@ -102,29 +105,28 @@ def test_targets_are_smoothed_and_classless_pictures_are_not_scored():
     assert score(np.array([[0.0, 9, 0, 0], [9, 0, 0, 0]]), labels)[1] == 1
 
 
-@pytest.mark.parametrize("name", OPTIMIZERS)
-def test_optimizers_follow_their_formulas(name):
-    rng = np.random.default_rng(0)
-    rule = UpdateRule(OPTIMIZERS[name](0.8, 0.9), weight_count=4, l2=0.01, weight_decay=0.1)
-    theta = rng.normal(size=6)
-    plain, m, v, alpha = theta.copy(), 0, 0, 0.05
-    moments, is_weight = np.zeros((rule.optimizer.moment_count, 6)), np.arange(6) < 4
-    for t in range(1, 70):
-        raw = rng.normal(size=6)
-        g = raw + 0.02 * plain * is_weight
-        m = 0.8 * m + (alpha if name == "momentum" else 0.2) * g
-        v = 0.9 * v + 0.1 * g**2
-        adam = alpha * np.sqrt(1 - 0.9**t) / (1 - 0.8**t) * m / (np.sqrt(v) + 1e-7)
-        plain -= {
-            "sgd": alpha * g,
-            "momentum": m,
-            "rmsprop": alpha * g / np.sqrt(v + 1e-7),
-            "adam": adam,
-            "adamw": adam + alpha * 0.1 * plain * is_weight,
-        }[name]
-        for part in (slice(0, 3), slice(3, 6)):
-            rule.apply(theta[part], raw[part], moments[:, part], alpha, t, part.start)
-        assert_allclose(theta, plain)
+@pytest.mark.parametrize(
+    ("name", "steps"),
+    [
+        ("sgd", [0.2, -0.1]),
+        ("momentum", [0.2, 0.06]),
+        ("rmsprop", [0.316228, -0.147442]),
+        ("adam", [0.1, 0.0214234]),
+    ],
+)
+def test_two_steps_worked_by_hand(name, steps):
+    optimizer = OPTIMIZERS[name](0.8, 0.9)
+    moments = np.zeros((optimizer.moment_count, 1))
+    taken = [optimizer.step(np.array([g]), moments, 0.1, t) for t, g in ((1, 2.0), (2, -1.0))]
+    assert_allclose(np.ravel(taken), steps, rtol=1e-4)
+
+
+def test_regularisation_leaves_biases_alone():
+    theta = np.array([2.0, 2.0])
+    UpdateRule(OPTIMIZERS["sgd"](), 1, l2=0.5, weight_decay=1).apply(
+        theta, np.zeros(2), None, 0.1, 1
+    )
+    assert_allclose(theta, [1.6, 2])
 
 
 def test_schedules():
@@ -147,7 +149,7 @@ def test_initial_spread(scheme, spread):
 
 def test_scaling_is_by_channel():
     x = Scaling((10, 20, 30), (1, 2, 4))(np.full((1, 2, 2, 3), 50, np.uint8))
-    assert x[0, :, 0, 0].tolist() == [40, 15, 5]
+    assert x[0, 0, 0].tolist() == [40, 15, 5]
 
 
 def test_calibration_recovers_a_known_temperature():

@@ -13,7 +13,8 @@ def test_any_settings_are_refused_by_name_or_survive_a_round_trip(changes):
     try:
         config = RunConfig().replace(**changes)
     except GlassnetError as error:
-        assert any(name in str(error) for name in changes)
+        labels = {name: field.title or name for name, field in RunConfig.model_fields.items()}
+        assert any(labels.get(name, name) in str(error) for name in changes)
     else:
         assert RunConfig.model_validate_json(config.model_dump_json()) == config
 

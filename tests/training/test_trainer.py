@@ -1,13 +1,15 @@
+import tracemalloc
+from dataclasses import replace
+
 import numpy as np
 import psutil
 import pytest
-from numpy.testing import assert_allclose
+from threadpoolctl import threadpool_info, threadpool_limits
 
-from engine import GlassnetError, RunConfig, Trainer
+from engine import GlassnetError, RunConfig, Trainer, preset
+from engine.data.augment import Augmentation
 from engine.data.dataset import make_dataset
-from engine.nn.layer import Mode
-from engine.nn.loss import targets
-from engine.nn.training import backpropagate
+from engine.fast.parallel.team import Team
 from engine.training.trainer import DivergedError
 
 WIDE = "conv 16 padding=same, {}relu, conv 16 padding=same, relu, maxpool 2"
@@ -19,30 +21,79 @@ def small(mnist):
     return make_dataset("small", mnist.images[:339], mnist.labels[:339], parts, mnist.info.classes)
 
 
-@pytest.mark.parametrize(
-    "layers", [WIDE.format(""), WIDE.format("batchnorm, "), "dense 9, batchnorm"]
-)
-def test_a_step_cut_into_lanes_and_slices_is_the_whole_batch_step(small, layers):
-    config = RunConfig(layers=layers, optimizer="sgd", learning_rate=0.1, batch_size=259)
-    with Trainer(config, small, cores=2) as trainer:
-        network, weights = trainer.network, trainer.team.weights.astype(float)
-        assert trainer.team.job.plan.lanes > 1
+@pytest.mark.parametrize("layers", [WIDE.format("batchnorm, "), "dense 200, tanh"])
+def test_plain_training_takes_the_same_steps_in_one_process(small, layers):
+    config, teams = RunConfig(layers=layers, batch_size=100, beta2=0.9, rotate=10, l2=1e-3), []
+    for plain in (False, True):
+        with Trainer(config, small, cores=2, plain=plain) as trainer:
+            assert bool(psutil.Process().children()) != plain
+            start = trainer.team.weights.copy()
+            trainer.train_epoch()
+            teams.append(trainer.team)
+    weights = slice(trainer.network.weight_count)
+    fast, plain = ([team.weights[weights] - start[weights], team.moments] for team in teams)
+    for ours, defined in zip(fast, plain, strict=True):
+        assert np.linalg.norm(ours - defined) < 0.02 * np.linalg.norm(defined)
+
+
+def test_the_callers_blas_threads_are_left_as_they_were(small):
+    with threadpool_limits(2, "blas"):
+        with Trainer(RunConfig(), small) as trainer:
+            trainer.train_epoch()
+        trainer.model().probabilities(np.zeros((3000, 28, 28)))
+        assert {x["num_threads"] for x in threadpool_info() if x["user_api"] == "blas"} == {2}
+
+
+def test_a_member_that_fails_reports_its_own_error(small):
+    with Trainer(RunConfig(layers="dense 200"), small, cores=2) as trainer:
+        job = replace(trainer.team.job, augmentation=Augmentation(shift="far"))
+    team = Team(job, cores=2)
+    team._leader.job = trainer.team.job
+    with pytest.raises(GlassnetError, match=r"A training process failed\. Unexpected \w+Error"):
+        team.train(128, 0, np.ones(1))
+
+
+def test_few_training_images_means_that_many(mnist):
+    with Trainer(preset(train_images=100), mnist) as trainer:
         trainer.train_epoch()
-    gradient = np.empty(network.trainable)
-    forward = network.bind(network.contexts(weights, gradient, Mode(True, keeps_statistics=True)))
-    x = trainer.model().scaling(small.images[small.train], float)
-    backpropagate(forward, x, targets(small.labels[small.train], 10), 259)
-    weights[: network.trainable] -= 0.1 * gradient
-    assert_allclose(trainer.team.weights, weights, atol=2e-5)
+    assert trainer.progress.images == 100
+    assert preset(train_images=100, pen_styles=50).pen_styles == 50
+
+
+def test_an_epochs_leftover_batch_is_not_a_point_by_itself(small):
+    with Trainer(RunConfig(batch_size=128), small) as trainer:
+        trainer.team.job = replace(
+            trainer.team.job, plan=replace(trainer.team.job.plan, round_steps=2)
+        )
+        trainer.train_round()
+        before = trainer.probe()
+        trainer.train_round()  # the last 3 of 259
+        assert trainer.end_epoch().train_jce == pytest.approx(before.train_jce, rel=0.02)
+
+
+def test_thousands_of_classes_train_in_little_memory():
+    count, rng = 53_000, np.random.default_rng(0)
+    images, parts = rng.integers(0, 255, (count, 8, 8, 1), np.uint8), np.arange(count) >= 3000
+    data = make_dataset("many", images, np.arange(count) % 3000, parts, [*map(str, range(3000))])
+    tracemalloc.start()
+    with Trainer(RunConfig(layers="dense 8"), data, cores=1) as trainer:
+        point = trainer.train_epoch()
+    assert trainer.model().accuracy(data, data.validation) == pytest.approx(point.val_accuracy)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 100e6
 
 
 @pytest.mark.parametrize("extra", ["dropout 0.3, ", "batchnorm, "])
 def test_the_number_of_cores_changes_no_bit(small, extra):
-    config = RunConfig(layers=WIDE.format(extra), rotate=10, elastic=1, l2=1e-4, batch_size=256)
+    config = RunConfig(
+        layers=WIDE.format(extra) + ", dense 40", rotate=10, elastic=1, l2=1e-4, batch_size=256
+    )
     results = []
     for cores in (1, 2, 5):
         with Trainer(config, small, cores=cores) as trainer:
             assert trainer.team.job.plan.lanes > 3  # the last batch, of 3, is smaller than that
+            assert trainer.team.job.plan.tiled
             trainer.train_epoch()
             results.append(trainer.team.weights.tobytes())
     assert results[0] == results[1] == results[2]
@@ -86,6 +137,14 @@ def test_early_stopping_keeps_the_best_epoch(small):
     assert len(points) == best.epoch + 3
     guesses = trainer.model().probabilities(small.images[small.validation]).argmax(axis=1)
     assert (guesses == small.labels[small.validation]).mean() == best.val_accuracy
+
+
+def test_early_stopping_also_works_when_the_last_epoch_is_kept(small):
+    config = RunConfig(learning_rate=0.05, epochs=500, patience=3, keep="last")
+    with Trainer(config, small) as trainer:
+        while not trainer.finished:
+            trainer.train_epoch()
+    assert trainer.progress.best_epoch == trainer.progress.epoch == trainer.progress.peak[0] + 3
 
 
 def test_more_epochs_start_a_new_cycle(small):

@@ -5,6 +5,7 @@ import tempfile
 import zipfile
 from pathlib import Path
 
+import keras
 from keras import layers
 
 from ...training.model import Model
@@ -12,9 +13,10 @@ from .twin import twin
 
 
 def keras_bytes(model: Model) -> bytes:
-    whole = twin(model.network, model.weights, scaling=model.scaling)
-    whole.add(layers.Rescaling(1 / model.temperature, name="calibration"))
-    whole.add(layers.Softmax(name="probabilities"))
+    logits = twin(model.network, model.weights, scaling=model.scaling)
+    calibrated = layers.Rescaling(1 / model.temperature, name="calibration")(logits.outputs[0])
+    probabilities = layers.Softmax(name="probabilities")(calibrated)
+    whole = keras.Model(logits.inputs[0], probabilities, name="glassnet")
     with tempfile.TemporaryDirectory() as folder:
         whole.save(path := Path(folder) / "model.keras")
         with zipfile.ZipFile(path, "a") as archive:  # Keras itself has no place for class names

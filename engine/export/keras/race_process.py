@@ -10,14 +10,12 @@ import numpy as np
 import tensorflow as tf
 from keras import ops
 
-from ...fast.parallel.job import begin_round
-from ...fast.parallel.plan import plan_training
 from ...nn.layer import Array
 from ...nn.loss import score, targets
 from ...runs.run import Run
 from ...runs.worker import FEWEST_POINTS
 from ...training.batches import Feed
-from ...training.trainer import PROBE_IMAGES
+from ...training.trainer import PROBE_IMAGES, make_job
 from .process import Progress
 from .race import RaceResult
 from .twin import twin, twin_optimizer
@@ -32,9 +30,9 @@ class Batches:
     def __init__(self, run: Run, steps: int) -> None:
         self.config, self.dataset, self.steps = run.config, run.dataset(), steps
         self.feed = Feed(self.config, self.dataset, run.extra_examples())
-        self.size = min(self.config.batch_size, len(self.feed))
+        self.job = make_job(self.config, run.network, self.feed)
+        self.size, self.plan = self.job.batch_size, self.job.plan
         self.per_epoch = -(-len(self.feed) // self.size)
-        self.plan = plan_training(run.network, self.size)
 
     def epoch(self, epoch: int) -> tf.data.Dataset:
         steps = min(self.per_epoch, self.steps - epoch * self.per_epoch)
@@ -61,7 +59,7 @@ class Batches:
             count = self.feed.load(epoch, start, stop, images, labels)
             step = epoch * self.per_epoch + done
             for lane in range(lanes):
-                begin_round(config.seed, step, lane, lanes, images[:count], config.augmentation)
+                self.job.begin_round(step, lane, images[:count])
             yield images[:count], targets(labels[:count], len(info.classes), config.label_smoothing)
 
 

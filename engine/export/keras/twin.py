@@ -1,6 +1,6 @@
 """The same network and optimizer in Keras, on any backend. Importing this imports Keras."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from typing import Any
 
 import keras
@@ -8,50 +8,120 @@ import numpy as np
 from keras import layers
 
 from ...errors import GlassnetError
-from ...fast.layers.layout import Scaling
 from ...nn import batchnorm, optimizers
-from ...nn.activations import Activation, LeakyReLU
-from ...nn.convolution import Conv
+from ...nn.activations import HardSwish, LeakyReLU, ReLU, Sigmoid, Tanh
+from ...nn.blocks import Frozen, Residual
+from ...nn.convolution import Conv, Depthwise, Sliding
 from ...nn.dense import Dense, Flatten
 from ...nn.dropout import Dropout
 from ...nn.layer import Array, Layer
 from ...nn.network import Network
-from ...nn.pooling import AveragePool, MaxPool
+from ...nn.pooling import AveragePool, GlobalAveragePool, MaxPool
+from ...nn.scaling import Scaling
+from ...nn.squeeze_excite import SqueezeExcite
 from ...training.config import RunConfig
+from ..tables import Placed, entry, placed
+
+Stock = Callable[[Any], Any]
+"""A Keras layer, or a function that applies several."""
+
+
+class Builder:
+    """Applies the counterparts of our layers to a Keras tensor, and gives them our weights."""
+
+    def __init__(self, l2: float = 0.0, frozen: bool = False) -> None:
+        self.penalty = keras.regularizers.L2(l2) if l2 else None
+        self.frozen = frozen
+        self.variables: list[Any] = []
+        """Those made so far, in the order of our layers' arrays."""
+
+    def __call__(self, x: Any, row: list[Placed]) -> Any:
+        for at in row:
+            x = entry(COUNTERPARTS, at.layer, "Keras")(self, at.layer, at)(x)
+        return x
+
+    def holding(self, stock: keras.Layer, *arrays: Array) -> Stock:
+        def apply(x: Any) -> Any:
+            y = stock(x)
+            stock.trainable = not self.frozen
+            for variable, array in zip(stock.weights, arrays, strict=True):
+                variable.assign(array.reshape(variable.shape))
+                self.variables.append(variable)
+            return y
+
+        return apply
+
+    def dense(self, W: Array, b: Array, activation: str | None = None) -> Stock:
+        return self.holding(layers.Dense(len(b), activation, kernel_regularizer=self.penalty), W, b)
+
+    def dropout(self, layer: Dropout, at: Placed) -> Stock:
+        stock: Stock = layers.Identity() if self.frozen else layers.Dropout(float(layer.rate))
+        return stock
+
+    def slide(self, layer: Sliding, at: Placed, kind: Any, *filters: int, **options: Any) -> Stock:
+        edges = "same" if layer.padding == "same" else "valid"
+        stock = kind(*filters, layer.kernel, layer.stride, edges, **options)
+        apply = self.holding(stock, *at.arrays.values())
+        if layer.padding in (0, "same"):
+            return apply
+        return lambda x: apply(layers.ZeroPadding2D(layer.padding)(x))
+
+    def squeeze_excite(self, layer: SqueezeExcite, at: Placed) -> Stock:
+        W1, b1, W2, b2 = at.arrays.values()
+
+        def apply(x: Any) -> Any:
+            squeezed = self.dense(W1, b1, "relu")(layers.GlobalAveragePooling2D(keepdims=True)(x))
+            return layers.Multiply()([x, self.dense(W2, b2, "hard_sigmoid")(squeezed)])
+
+        return apply
+
+    def freeze(self, layer: Frozen, at: Placed) -> Stock:
+        inside = Builder(frozen=True)
+        inside.variables = self.variables
+        return lambda x: inside(x, at.inner)
+
+
+COUNTERPARTS: dict[type[Layer], Callable[[Builder, Any, Placed], Stock]] = {
+    Dense: lambda b, layer, at: b.dense(at.arrays["W"], at.arrays["b"]),
+    Flatten: lambda b, layer, at: layers.Flatten(),
+    Conv: lambda b, layer, at: b.slide(
+        layer, at, layers.Conv2D, layer.filters, kernel_regularizer=b.penalty
+    ),
+    Depthwise: lambda b, layer, at: b.slide(
+        layer, at, layers.DepthwiseConv2D, depthwise_regularizer=b.penalty
+    ),
+    MaxPool: lambda b, layer, at: layers.MaxPooling2D(layer.size),
+    AveragePool: lambda b, layer, at: layers.AveragePooling2D(layer.size),
+    GlobalAveragePool: lambda b, layer, at: layers.GlobalAveragePooling2D(),
+    ReLU: lambda b, layer, at: layers.Activation("relu"),
+    LeakyReLU: lambda b, layer, at: layers.LeakyReLU(float(layer.slope)),
+    Sigmoid: lambda b, layer, at: layers.Activation("sigmoid"),
+    Tanh: lambda b, layer, at: layers.Activation("tanh"),
+    HardSwish: lambda b, layer, at: layers.Activation("hard_silu"),
+    Dropout: lambda b, layer, at: b.dropout(layer, at),
+    batchnorm.BatchNorm: lambda b, layer, at: b.holding(
+        layers.BatchNormalization(momentum=batchnorm.MOMENTUM, epsilon=batchnorm.EPSILON),
+        *at.arrays.values(),
+    ),
+    SqueezeExcite: Builder.squeeze_excite,
+    Residual: lambda b, layer, at: lambda x: layers.Add()([x, b(x, at.inner)]),
+    Frozen: Builder.freeze,
+}
 
 
 def twin(
-    network: Network,
-    weights: Array | None = None,
-    *,
-    l2: float = 0.0,
-    scaling: Scaling | None = None,
-) -> keras.Sequential:
-    """A model from (n, height, width, channels) to logits. With `scaling`, it takes raw pixels.
-
-    Without `weights`, Keras draws its own.
-    """
+    network: Network, weights: Array, *, l2: float = 0.0, scaling: Scaling | None = None
+) -> keras.Model:
+    """A model from a batch to its logits. With `scaling`, it takes raw pixels."""
     shape = network.shapes[0]
-    stack = [keras.Input(shape, name="pixels" if scaling else "x")]
+    x = given = keras.Input(shape, name="pixels" if scaling else "x")
     if scaling:
-        mean, variance = np.broadcast_arrays(
-            scaling.mean, np.square(scaling.deviation), np.empty(shape[-1])
-        )[:2]
-        stack.append(layers.Normalization(mean=mean.tolist(), variance=variance.tolist()))
-    for index, layer in enumerate(network.layers):
-        if isinstance(layer, Conv) and layer.padding not in (0, "same"):
-            stack.append(layers.ZeroPadding2D(layer.padding))
-        stack.append(_counterpart(layer, f"{layer.kind}_{index + 1}", l2))
-    model = keras.Sequential(stack, name="glassnet")
-    if weights is not None:
-        for layer, own in zip(counterparts(model, network), network.unpack(weights), strict=True):
-            layer.set_weights(list(own.values()))
-    return model
-
-
-def counterparts(model: keras.Sequential, network: Network) -> Sequence[Any]:
-    """The twin's layer for each of the network's. Their arrays match in shape and order."""
-    return [model.get_layer(f"{layer.kind}_{i + 1}") for i, layer in enumerate(network.layers)]
+        mean, variance = (
+            np.broadcast_to(values, shape[-1:]).tolist()
+            for values in (scaling.mean, np.square(scaling.deviation))
+        )
+        x = layers.Normalization(mean=mean, variance=variance)(x)
+    return keras.Model(given, Builder(l2)(x, placed(network, weights)), name="glassnet")
 
 
 def twin_optimizer(config: RunConfig, learning_rate: Any = None) -> keras.Optimizer:
@@ -72,32 +142,3 @@ def twin_optimizer(config: RunConfig, learning_rate: Any = None) -> keras.Optimi
             optimizer.exclude_from_weight_decay(var_names=["bias", "gamma", "beta"])
             return optimizer
     raise GlassnetError(f"The optimizer {config.optimizer} has no twin in Keras.")
-
-
-def _counterpart(layer: Layer, name: str, l2: float) -> keras.Layer:
-    penalty = keras.regularizers.L2(l2) if l2 else None
-    match layer:
-        case Dense(units):
-            return layers.Dense(units, kernel_regularizer=penalty, name=name)
-        case Conv(filters, kernel, stride, padding):
-            edges = "same" if padding == "same" else "valid"
-            return layers.Conv2D(
-                filters, kernel, stride, edges, kernel_regularizer=penalty, name=name
-            )
-        case MaxPool(size):
-            return layers.MaxPooling2D(size, name=name)
-        case AveragePool(size):
-            return layers.AveragePooling2D(size, name=name)
-        case LeakyReLU(slope):
-            return layers.LeakyReLU(float(slope), name=name)
-        case Activation():
-            return layers.Activation(layer.kind, name=name)
-        case Dropout(rate):
-            return layers.Dropout(float(rate), name=name)
-        case batchnorm.BatchNorm():
-            return layers.BatchNormalization(
-                momentum=batchnorm.MOMENTUM, epsilon=batchnorm.EPSILON, name=name
-            )
-        case Flatten():
-            return layers.Flatten(name=name)
-    raise GlassnetError(f"The layer {layer.kind} has no twin in Keras.")

@@ -1,57 +1,52 @@
-"""Two ways in which neighbouring layers spare each other work. Neither changes the result."""
+"""Ways in which neighbouring layers spare each other work. None changes the result.
 
-from dataclasses import replace
-from functools import partial
+They go by a layer's exact class, since a subclass may compute anything.
+"""
 
-from ...nn.activations import Activation
-from ...nn.convolution import Conv, add_bias
-from ...nn.layer import Array, Backward, Context, Forward, Layer, Shape
-from ...nn.pooling import MaxPool, Pool
+from collections.abc import Sequence
+from itertools import pairwise
+
+from ...nn.activations import LeakyReLU, ReLU, Sigmoid, Tanh
+from ...nn.convolution import Conv
+from ...nn.layer import Array, Backward, Layer, Shape
+from ...nn.pooling import AveragePool, MaxPool
+from .context import TwinContext
+from .convolution import add_bias, correlate
+from .pooling import max_pool
+
+RISING = (ReLU, LeakyReLU, Sigmoid, Tanh)
+"""These never fall as their input grows, so the largest of a tile stays the largest."""
 
 
-def arrange(layers: list[Layer], shapes: list[Shape], contexts: list[Context]) -> list[Forward]:
-    """The layers as steps, with max pooling moved ahead of the activation and the bias before it.
-
-    The largest of a tile is still the largest after a bias and an activation, so those two can
-    work on a quarter of the numbers.
-    """
+def pooling_first(layers: Sequence[Layer]) -> list[int]:
+    """An order for the layers in which activations see only what max pooling has kept."""
     order: list[int] = []
     for index, layer in enumerate(layers):
         at = len(order)
-        while isinstance(layer, MaxPool) and at and isinstance(layers[order[at - 1]], Activation):
+        while type(layer) is MaxPool and at and type(layers[order[at - 1]]) in RISING:
             at -= 1
         order.insert(at, index)
-    kept = _kept(layers, shapes)
-    contexts = [replace(context, kept=own) for context, own in zip(contexts, kept, strict=True)]
-    steps: list[Forward] = []
-    for at, index in enumerate(order):
-        layer, before = layers[index], order[at - 1]
-        if at and isinstance(layer, MaxPool) and isinstance(conv := layers[before], Conv):
-            steps[-1] = partial(_convolve_and_pool, conv, layer, contexts[before])
-        else:
-            steps.append(partial(layer.forward, context=contexts[index]))
-    return steps
+    return order
 
 
-def _kept(layers: list[Layer], shapes: list[Shape]) -> list[Shape]:
+def kept_outputs(layers: Sequence[Layer], shapes: Sequence[Shape]) -> list[Shape]:
     """How many rows and columns of each layer's output matter, since pools drop leftovers."""
     kept = [shape[:2] for shape in shapes[1:]]
-    for index in range(len(layers) - 1, 0, -1):
+    for index, before in pairwise(reversed(range(len(layers)))):
         layer = layers[index]
-        if isinstance(layer, Activation):
-            kept[index - 1] = kept[index]
-        elif isinstance(layer, Pool):
-            kept[index - 1] = tuple(size * layer.size for size in kept[index])
-        elif isinstance(layer, Conv) and layer.padding == 0:
-            kept[index - 1] = tuple(
-                (size - 1) * layer.stride + layer.kernel for size in kept[index]
-            )
+        if type(layer) in RISING:
+            kept[before] = kept[index]
+        elif type(layer) in (Conv, MaxPool, AveragePool) and layer.window:
+            size, stride = layer.window
+            if not any(sum(layer.margins(length)) for length in shapes[index][:2]):
+                kept[before] = tuple((length - 1) * stride + size for length in kept[index])
     return kept
 
 
-def _convolve_and_pool(
-    conv: Conv, pool: MaxPool, context: Context, x: Array
+def conv_and_pool(
+    layers: tuple[Conv, MaxPool], x: Array, contexts: Sequence[TwinContext]
 ) -> tuple[Array, Backward]:
-    O, conv_backward = conv.correlate(x, context)
-    pooled, pool_backward = pool.forward(O, context)
-    return add_bias(pooled, lambda d: conv_backward(pool_backward(d)), context)
+    """The bias is added after pooling, to a quarter of the numbers."""
+    O, conv_backward = correlate(layers[0], x, contexts[0])
+    pooled, pool_backward = max_pool(layers[1], O, contexts[1])
+    return add_bias(pooled, lambda d: conv_backward(pool_backward(d)), contexts[0])

@@ -1,41 +1,29 @@
-"""How batches lie in memory.
+"""How batches lie in memory for the twins.
 
-Flat data is (n, features), as in the equations. Pictures are (height, channels, width, n):
-neighbouring rows of a picture then form one matrix for a convolution to multiply, and NumPy
+Flat data is (n, features), as in the equations. Images are (height, channels, width, n):
+neighbouring rows of an image then form one matrix for a convolution to multiply, and NumPy
 moves long unbroken runs of numbers. Features and channels are axis 1 in both.
 """
 
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from ...nn.layer import Array, Shape
+from ...nn.scaling import Scaling
 
 
-@dataclass(frozen=True)
-class Scaling:
-    """x = (pixel − mean) / deviation, for each channel, with pixels in 0..255."""
-
-    mean: tuple[float, ...] = (0.0,)
-    deviation: tuple[float, ...] = (255.0,)
-
-    @cached_property
-    def _line(self) -> tuple[Array, Array]:
-        slope = 1 / np.array(self.deviation)
-        return slope.astype(np.float32), (slope * self.mean).astype(np.float32)
-
-    def __call__(self, images: Array, dtype: type = np.float32) -> Array:
-        """(n, height, width, channels) pixels → the network's input."""
-        slope, offset = self._line
-        x: Array = images.astype(dtype)
-        if len(slope) > 1:  # whole rows at a time; runs of three numbers are slow
-            slope, offset = (np.tile(v, (images.shape[2], 1)) for v in (slope, offset))
-        x *= slope
-        if any(self.mean):
-            x -= offset
-        return to_engine(x)
+def scaled(scaling: Scaling, raw: Array, dtype: type = np.float32) -> Array:
+    """The twin of `scaling(raw)`, in the twins' layout."""
+    x: Array = raw.astype(dtype)
+    mean, slope = np.array(scaling.mean, x.dtype), (1 / np.array(scaling.deviation)).astype(x.dtype)
+    if raw.ndim == 4 and len(mean) > 1:  # whole rows at a time; runs of three numbers are slow
+        mean, slope = (np.tile(v, (raw.shape[2], 1)) for v in (mean, slope))
+    if any(scaling.mean):
+        x -= mean
+    x *= slope
+    return to_engine(x)
 
 
 def to_engine(batch: Array) -> Array:
@@ -91,23 +79,23 @@ def runs(x: Array) -> Array:
     return x.view((np.void, x.shape[-1] * x.itemsize)) if x.shape[-1] > 1 else x
 
 
-def deal(x: Array, hands: int) -> Array:
-    """Deals a picture's columns out like cards, into a stack of pictures. Leftovers are dropped."""
+def deinterleave(x: Array, phases: int) -> Array:
+    """A stack of images: the j-th has columns j, j + phases, … Leftover columns are dropped."""
     height, channels, width, n = x.shape
-    parts = blank(x, hands, height, channels, width // hands, n)
-    for j in range(hands):
-        runs(parts)[j] = runs(x)[:, :, j : width // hands * hands : hands]
+    parts = blank(x, phases, height, channels, width // phases, n)
+    for j in range(phases):
+        runs(parts)[j] = runs(x)[:, :, j : width // phases * phases : phases]
     return parts
 
 
 def interleave(parts: Array, width: int) -> Array:
-    """The inverse of `deal`, cut to that width or filled up to it with zeros."""
-    hands, height, channels, columns, n = parts.shape
-    if hands == 1:
+    """The inverse of `deinterleave`, cut to that width or filled up to it with zeros."""
+    phases, height, channels, columns, n = parts.shape
+    if phases == 1:
         return parts.reshape(parts.shape[1:])
     x = blank(parts, height, channels, width, n)
-    x[:, :, hands * columns :] = 0
-    for j in range(hands):
-        place = runs(x)[:, :, j : hands * columns : hands]
+    x[:, :, phases * columns :] = 0
+    for j in range(phases):
+        place = runs(x)[:, :, j : phases * columns : phases]
         place[...] = runs(parts)[j, :, :, : place.shape[2]]
     return x

@@ -1,4 +1,4 @@
-"""The k×k windows of a picture, laid out as matrices, and the way back for their gradients.
+"""The k×k windows of an image, laid out as matrices, and the way back for their gradients.
 
 Only k sideways shifts of each row are copied. k neighbouring rows of that copy are then, as they
 lie, the matrix of all windows for one row of the output.
@@ -17,7 +17,7 @@ from .matmul import product
 
 @dataclass(frozen=True)
 class Windows:
-    """rows × columns windows, `stride` apart. The first overhangs the picture by top and left."""
+    """rows × columns windows, `stride` apart. The first overhangs the image by top and left."""
 
     size: int
     stride: int
@@ -48,7 +48,7 @@ class Windows:
         k, s = self.size, self.stride
         height, channels, width, n = shape
         shifted, filters, numbers = k * F.shape[2], *dO.shape[1:]
-        # Down the picture: a row of X was met by every s-th row of F, from successive rows of O.
+        # Down the image: a row of X was met by every s-th row of F, from successive rows of O.
         flipped = [F[i::s][::-1].transpose(1, 2, 0, 3).reshape(shifted, -1) for i in range(s)]
         d_shifts = blank(dO, height, shifted, numbers)
         for row in range(height):
@@ -62,12 +62,12 @@ class Windows:
                 d_shifts[row] = 0
         d_shifts = d_shifts.reshape(height, k, channels, self.columns, n)
         # Across it: each shifted copy hands its gradient back to the columns that it came from.
-        # Those are s apart, and so lie side by side once the columns are dealt into s hands.
-        hands = min(s, width)
-        dX = blank(dO, hands, height, channels, -(-width // s), n)
+        # Those are s apart, and so lie side by side once the columns are split into s phases.
+        phases = min(s, width)
+        dX = blank(dO, phases, height, channels, -(-width // s), n)
         dX[...] = 0
         for j, (start, stop, column) in enumerate(self._reach(width)):
-            place = dX[column % hands, :, :, column // s :][:, :, : stop - start]
+            place = dX[column % phases, :, :, column // s :][:, :, : stop - start]
             place += d_shifts[:, j, :, start:stop]
         return interleave(dX, width)
 

@@ -11,7 +11,8 @@ is done once for each channel, while the products are for each pair of channels.
 
 import numpy as np
 
-from ...nn.layer import NO_GRADIENT, Array, Backward, Context
+from ...nn.layer import Array, Backward
+from .context import NO_GRADIENT, TwinContext
 from .layout import blank, runs
 from .matmul import product, spaced, summed_products
 from .windows import Windows
@@ -30,7 +31,7 @@ def tiles_pay(channels: int, filters: int, n: int) -> bool:
     return channels * filters >= 10 * (channels + filters) and n >= 8
 
 
-def correlate_in_tiles(X: Array, windows: Windows, context: Context) -> tuple[Array, Backward]:
+def correlate_in_tiles(X: Array, windows: Windows, context: TwinContext) -> tuple[Array, Backward]:
     """X ∗ F over 3×3 windows that are one apart."""
     A, B, G = (matrix.astype(X.dtype) for matrix in BOTH_AXES)
     F, n = context.parameters["W"], X.shape[-1]

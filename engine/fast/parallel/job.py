@@ -1,18 +1,25 @@
 """What a team is to compute, and the arrays that its members share."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import pairwise
+from typing import Any, Protocol
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from ...data.augment import Augmentation
+from ...nn.blocks import leaves
 from ...nn.layer import Array
 from ...nn.network import Network
+from ...nn.scaling import Scaling
 from ...nn.training import UpdateRule
-from ..layers.layout import Scaling
+from ..layers.context import Draws, random_draws
 from ..layers.matmul import LINE
-from .plan import Plan
+from .plan import Plan, cut
 from .shared_memory import Layout
+
+
+class Warps(Protocol):
+    def apply(self, images: Array, rng: np.random.Generator, warps: int | None = None) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -25,51 +32,60 @@ class Job:
     plan: Plan
     batch_size: int
     smoothing: float = 0.0
-    augmentation: Augmentation = Augmentation()  # noqa: RUF009 (it is frozen)
+    augmentation: Warps | None = None
     seed: int = 0
+    input_type: DTypeLike = np.uint8
+    precision: type[np.floating[Any]] = np.float32
+    draws: Draws = random_draws
+    generator: Callable[[list[int]], np.random.Generator] = np.random.default_rng
+    """With the two above, lets a check run in float64 and on random numbers of its choice."""
 
     @property
     def capacity(self) -> int:
         """The most images in one round."""
         return max(self.batch_size * self.plan.round_steps, 256)
 
-    def parts(self, start: int, n: int) -> list[slice]:
+    def begin_round(self, step: int, lane: int, images: Array) -> np.random.Generator:
+        """Augments a lane's share of the round's images, and returns its random generator.
+
+        That is seeded by where we are, so a checkpoint needs only the step to restore it.
+        """
+        lanes = self.plan.lanes
+        rng, own = self.generator([self.seed, 1, step, lane]), images[lane::lanes]
+        if self.augmentation and len(own):
+            self.augmentation.apply(own, rng, warps=max(-(-32 // lanes), len(own) // 128))
+        return rng
+
+    def parts(self, n: int) -> list[slice]:
         """Each lane's part of a batch. BLAS is fastest on multiples of four."""
         lanes = self.plan.lanes if n >= self.plan.lanes else 1
-        return cut(start, start + n, lanes, 4 if n >= 16 * lanes else 1)
+        return cut(0, n, lanes, 4 if n >= 16 * lanes else 1)
+
+    @property
+    def summed(self) -> list[slice]:
+        """The stretches of the gradient that are sums over lanes: all but the tiled dW."""
+        tiled = [self.network.places[index]["W"] for index in self.plan.tiled]
+        edges = [0, *(edge for W in tiled for edge in (W.start, W.stop)), self.network.trainable]
+        return [slice(a, b) for a, b in zip(edges[::2], edges[1::2], strict=True) if a < b]
 
     def layout(self, members: int) -> Layout:
-        network, lanes = self.network, self.plan.lanes
+        network, lanes, number = self.network, self.plan.lanes, self.precision
         lines = -(-network.trainable // LINE) * LINE
-        widest = max(shape[-1] for shape in network.shapes)
-        return {
-            "weights": ((network.size,), np.float32),
-            "moments": ((self.rule.optimizer.moment_count, lines), np.float32),
-            "gradients": ((lanes, lines), np.float32),
-            "images": ((self.capacity, *network.shapes[0]), np.uint8),
+        widest = max(after[-1] for _, _, after in leaves(network.layers, network.shapes[0]))
+        factors: Layout = {
+            f"{name}{index}": ((self.batch_size, network.shapes[index + side][0]), number)
+            for index in self.plan.tiled
+            for side, name in enumerate(("x", "dZ"))
+        }
+        return factors | {
+            "weights": ((network.size,), number),
+            "moments": ((self.rule.optimizer.moment_count, lines), number),
+            "gradients": ((lanes, lines), number),
+            "images": ((self.capacity, *network.shapes[0]), self.input_type),
             "labels": ((self.capacity,), np.int32),
-            "logits": ((self.capacity, network.classes), np.float32),
+            "logits": ((self.capacity, network.classes), number),
             "rates": ((self.plan.round_steps,), np.float64),
-            "sums": ((2, lanes, 2, widest * self.plan.coupled), np.float32),
+            "sums": ((2, lanes, 3, widest * self.plan.coupled), number),
             "order": ((3,), np.int64),
             "counters": ((members, 16), np.int64),
         }
-
-
-def cut(start: int, stop: int, parts: int, multiple: int = 1) -> list[slice]:
-    """start..stop in nearly equal parts, each but the last a whole `multiple` long."""
-    edges = [start + (stop - start) * i // parts // multiple * multiple for i in range(parts)]
-    return [slice(a, b) for a, b in pairwise([*edges, stop])]
-
-
-def begin_round(
-    seed: int, step: int, lane: int, lanes: int, images: Array, augmentation: Augmentation
-) -> np.random.Generator:
-    """Augments a lane's share of the round's images, and returns its source of chance.
-
-    That is seeded by where we are, so a checkpoint needs only the step to restore it.
-    """
-    rng, own = np.random.default_rng([seed, 1, step, lane]), images[lane::lanes]
-    if augmentation and len(own):
-        augmentation.apply(own, rng, warps=max(-(-32 // lanes), len(own) // 128))
-    return rng

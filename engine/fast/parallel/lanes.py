@@ -8,8 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...nn.layer import Array, Mode
-from ...nn.training import backpropagate
+from ...nn.layer import Array, Shape
+from ..layers.context import Mode
+from ..layers.layout import scaled
+from ..layers.loss import jce_gradient
+from ..layers.network import bind, twin_contexts
 from ..replay import Calls, Recording, Scratch, play
 from .job import Job
 
@@ -30,20 +33,21 @@ class LaneMode(Mode):
     recording: Recording
     lane: int
     boards: Array
-    bits: Callable[[int], Array]
+    generator: Callable[[], np.random.Generator]
+    """That of the lane whose turn it is, when the pass is played."""
 
-    def total(self, *values: Array) -> list[Array]:
-        """Two boards alternate, so that one meeting for each sum is enough."""
+    def gather(self, *values: Array) -> Array:
+        """Two boards alternate, so that one barrier for each exchange is enough."""
         if self.share == 1:
-            return list(values)
+            return super().gather(*values)
         board = self.boards[self.recording.stage % 2, :, : len(values), : len(values[0])]
         for row, value in enumerate(values):
             board[self.lane, row] = value
         self.recording.pause()
-        return list(board.sum(axis=0))
+        return board
 
-    def random_bits(self, count: int) -> Array:
-        return self.recording.anew(partial(self.bits, count), (count,), np.uint64)
+    def draws(self, shape: Shape) -> Array:
+        return self.recording.anew(lambda: self.draw(self.generator(), shape), shape, np.uint16)
 
 
 class Lanes:
@@ -52,18 +56,19 @@ class Lanes:
     def __init__(self, job: Job, shared: dict[str, Array], scratch: Scratch) -> None:
         self.job, self.shared, self.scratch = job, shared, scratch
         self.rngs: dict[int, np.random.Generator] = {}
-        self._playing = Mode()  # holds the source of chance of the lane whose turn it is
-        self._spare = np.empty(job.network.trainable, np.float32)
+        self._lane, self._rows = 0, slice(0)  # whose turn it is, with which rows of the batch
+        self._spare, self._summed = np.empty(job.network.trainable, job.precision), job.summed
         self._own: dict[int | None, Scratch] = defaultdict(Scratch)
         self._passes: dict[tuple[int | None, int, int], Pass] = {}
 
-    def work(self, lane: int, part: slice, y: Array, n: int) -> Iterator[None]:
+    def work(self, lane: int, part: slice, batch: slice, y: Array) -> Iterator[None]:
         """Fills the lane's gradient. Yields wherever all lanes must catch up with each other."""
-        images, plan = self.shared["images"], self.job.plan
-        sliced = part.stop - part.start > plan.slice_size
-        for start in range(part.start, part.stop, plan.slice_size):
-            rows = slice(start, min(start + plan.slice_size, part.stop))
-            key = None if sliced else lane, rows.stop - start, n
+        images, logits, size = self.shared["images"][batch], self.shared["logits"][batch], len(y)
+        step = self.job.plan.slice_size
+        sliced = part.stop - part.start > step
+        for start in range(part.start, part.stop, step):
+            rows = slice(start, min(start + step, part.stop))
+            key = None if sliced else lane, rows.stop - start, size
             if key not in self._passes:
                 self._passes[key] = self._record(*key)
             one = self._passes[key]
@@ -71,12 +76,12 @@ class Lanes:
             for stage, calls in enumerate(one.stages):
                 if stage:
                     yield
-                self._playing.rng = self.rngs[lane]
+                self._lane, self._rows = lane, rows
                 play(calls)
-            self.shared["logits"][rows] = one.logits
-            if sliced:
-                gradient = self.shared["gradients"][lane, : len(self._spare)]
-                np.add(gradient if start > part.start else 0, self._spare, out=gradient)
+            logits[rows] = one.logits
+            for stretch in self._summed if sliced else ():
+                gradient = self.shared["gradients"][lane, stretch]
+                np.add(gradient if start > part.start else 0, self._spare[stretch], out=gradient)
 
     def _record(self, lane: int | None, size: int, n: int) -> Pass:
         """For `size` of a batch's n images. With no lane, the gradient goes to the spare one."""
@@ -89,13 +94,20 @@ class Lanes:
             recording=recording,
             lane=lane or 0,
             boards=watch(self.shared["sums"]),
-            bits=self._playing.random_bits,
+            draw=job.draws,
+            generator=lambda: self.rngs[self._lane],
         )
         gradient = self._spare if lane is None else self.shared["gradients"][lane]
-        contexts = network.contexts(
-            watch(self.shared["weights"]), watch(gradient[: network.trainable]), mode
-        )
-        forward, images = network.bind(contexts), np.empty((size, *network.shapes[0]), np.uint8)
-        y, logits = np.empty((2, size, network.classes), np.float32)
-        watch(logits)[:] = backpropagate(forward, job.scaling(watch(images)), watch(y), n)
+        weights = watch(self.shared["weights"])
+        contexts = twin_contexts(network, weights, watch(gradient[: network.trainable]), mode)
+        for index in job.plan.tiled:
+            contexts[index].defer = partial(recording.hand_over, partial(self._keep, index))
+        images = np.empty((size, *network.shapes[0]), job.input_type)
+        y, logits = np.empty((2, size, network.classes), job.precision)
+        Z, backward = bind(network, contexts)(scaled(job.scaling, watch(images), job.precision))
+        watch(logits)[:] = Z
+        backward(jce_gradient(Z, watch(y), n))
         return Pass(images, y, recording.stages(self.scratch, self._own[lane]), logits)
+
+    def _keep(self, index: int, x: Array, dZ: Array) -> None:
+        self.shared[f"x{index}"][self._rows], self.shared[f"dZ{index}"][self._rows] = x, dZ

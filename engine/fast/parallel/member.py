@@ -9,46 +9,40 @@ from itertools import zip_longest
 
 import numpy as np
 
+from ...errors import describe
 from ...nn.layer import Array
 from ...nn.loss import targets
-from ...system.machine import reuse_freed_memory
-from ..layers.matmul import LINE
+from ..layers.layout import scaled
+from ..layers.network import bind, twin_contexts
 from ..replay import Recording, Replayed, Scratch
-from .job import Job, begin_round, cut
+from .barrier import Barrier, report_failure
+from .job import Job
 from .lanes import Lanes
-from .plan import slice_size
-from .shared_memory import Meeting, SharedArrays
+from .plan import cut, slice_size
+from .shared_memory import SharedArrays
+from .updates import Updates
 
 TRAIN, PREDICT = 1, 2
-UPDATE_BLOCK = 60_000
-"""An optimizer makes ten passes over its arrays; this many numbers stay in cache for them."""
 
 
 class Member:
     """Takes its share of the lanes of each batch, then updates its own part of the weights."""
 
     def __init__(
-        self, job: Job, shared: dict[str, Array], meeting: Meeting, rank: int, members: int
+        self, job: Job, shared: dict[str, Array], barrier: Barrier, rank: int, members: int
     ) -> None:
-        reuse_freed_memory()
-        self.job, self.shared, self.meeting = job, shared, meeting
+        self.job, self.shared, self.barrier = job, shared, barrier
         self.rank, self.members = rank, members
         self.own = range(job.plan.lanes)[cut(0, job.plan.lanes, members)[rank]]
         scratch = Scratch()
         self.lanes = Lanes(job, shared, scratch)
+        self.updates = Updates(job, shared, rank, members)
         self.predict = Replayed(partial(_logits, job, shared["weights"]), scratch)
-        share = cut(0, job.network.trainable, members, LINE)[rank]
-        count = (share.stop - share.start) // UPDATE_BLOCK + 1
-        weights, gradients, moments = shared["weights"], shared["gradients"], shared["moments"]
-        self.blocks = [
-            (block.start, weights[block], list(gradients[:, block]), moments[:, block])
-            for block in cut(share.start, share.stop, count, LINE)
-        ]
 
     def carry_out_order(self, alone: bool = False) -> None:
         """A member can predict `alone`, without the others."""
         if not alone:
-            self.meeting.wait()
+            self.barrier.wait()
         order, count, step = self.shared["order"].tolist()
         with np.errstate(all="ignore"):  # the trainer notices divergence, and explains it
             np.setbufsize(1024)  # runs this long are then used in place, not copied first
@@ -57,7 +51,7 @@ class Member:
             else:
                 self._predict(count, 1 if alone else self.members)
         if not alone:
-            self.meeting.wait()
+            self.barrier.wait()
 
     def _predict(self, count: int, members: int) -> None:
         size = min(slice_size(self.job.network), 256)
@@ -69,43 +63,42 @@ class Member:
         job, shared = self.job, self.shared
         images = shared["images"][:count]
         for lane in self.own:
-            rng = begin_round(job.seed, step, lane, job.plan.lanes, images, job.augmentation)
-            self.lanes.rngs[lane] = rng
-        y = targets(shared["labels"][:count], job.network.classes, job.smoothing)
-        starts = range(0, count, job.batch_size)
+            self.lanes.rngs[lane] = job.begin_round(step, lane, images)
+        y = targets(shared["labels"][:count], job.network.classes, job.smoothing, job.precision)
+        starts, whole = range(0, count, job.batch_size), job.parts(job.batch_size)
         for start, alpha in zip(starts, shared["rates"].tolist(), strict=False):
             n = min(job.batch_size, count - start)
-            parts = job.parts(start, n)
-            self.meeting.wait()  # the images and the weights are ready
-            passes = [self.lanes.work(i, parts[i], y, n) for i in self.own if i < len(parts)]
-            for _ in zip_longest(*passes):
-                self.meeting.wait()  # every lane's sums are on the board
-            self.meeting.wait()  # every gradient is ready
+            batch, parts = slice(start, start + n), whole if n == job.batch_size else job.parts(n)
+            self.barrier.wait()  # the images and the weights are ready
+            own = (lane for lane in self.own if lane < len(parts))
+            for _ in zip_longest(*(self.lanes.work(i, parts[i], batch, y[batch]) for i in own)):
+                self.barrier.wait()  # every lane's sums are on the board
+            self.barrier.wait()  # every gradient is ready
             step += 1
-            self._update(len(parts), alpha, step)
-
-    def _update(self, lanes: int, alpha: float, step: int) -> None:
-        for first, theta, gradients, moments in self.blocks:
-            g = gradients[0]
-            for other in gradients[1:lanes]:
-                g += other
-            self.job.rule.apply(theta, g, moments, alpha, step, first)
+            self.updates.apply(n, alpha, step)
 
 
 def _logits(job: Job, weights: Array, recording: Recording, images: Array) -> Array:
-    forward = job.network.bind(job.network.contexts(recording.watch(weights)))
-    return forward(job.scaling(images))[0]
+    forward = bind(job.network, twin_contexts(job.network, recording.watch(weights)))
+    return forward(scaled(job.scaling, images, job.precision))[0]
 
 
 def serve() -> None:
     """The life of a member other than the leader: it ends when the leader's pipe closes."""
-    with suppress(EOFError, OSError, KeyboardInterrupt, MemoryError):
+    to_leader = os.dup(1)
+    os.dup2(2, 1)  # whatever is printed must not reach the barrier
+    try:
         job, handle, rank, members = pickle.load(sys.stdin.buffer)
         shared = SharedArrays(job.layout(members), handle).arrays
-        meeting = Meeting(rank, shared["counters"], {0: (0, 1)})
-        member = Member(job, shared, meeting, rank, members)
+        barrier = Barrier(rank, shared["counters"], {0: (0, to_leader)})
+        member = Member(job, shared, barrier, rank, members)
         while True:
             member.carry_out_order()
+    except (EOFError, KeyboardInterrupt):
+        pass
+    except Exception as error:
+        with suppress(OSError):
+            report_failure(to_leader, describe(error))
     os._exit(0)
 
 

@@ -6,12 +6,16 @@ through the network in slices that fit a core's cache. A round is the steps that
 looks at the outside world, a fraction of a second.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from math import ceil, prod
 
-from ...nn.batchnorm import BatchNorm
-from ...nn.convolution import Conv
+from ...nn.blocks import leaves
+from ...nn.dense import Dense
+from ...nn.layer import Layer, Shape
 from ...nn.network import Network
+from ..layers.network import all_have_twins
 
 MOST_LANES = 32
 SLICES = {64: 7_000, 32: 25_000, 16: 100_000}
@@ -19,6 +23,7 @@ SLICES = {64: 7_000, 32: 25_000, 16: 100_000}
 CALL_COST = 500_000
 """Calling one layer forward and back takes about as long as this many multiplications."""
 ROUND_COST = 12e9
+LARGE_MATRIX = 50_000
 
 
 @dataclass(frozen=True)
@@ -28,60 +33,94 @@ class Plan:
     round_steps: int
     coupled: bool
     """Whether lanes need each other's sums in mid-pass, as batch normalisation does."""
+    tiled: tuple[int, ...] = ()
+    """The dense layers whose dW is cut into tiles of its rows, and not into a sum over lanes."""
+
+
+def cut(start: int, stop: int, parts: int, multiple: int = 1) -> list[slice]:
+    """start..stop in nearly equal parts, each but the last a whole `multiple` long."""
+    edges = [start + (stop - start) * i // parts // multiple * multiple for i in range(parts)]
+    return [slice(a, b) for a, b in pairwise([*edges, stop])]
+
+
+def _leaves(network: Network) -> Iterator[tuple[Layer, Shape, Shape]]:
+    return leaves(network.layers, network.shapes[0])
 
 
 def image_cost(network: Network) -> int:
     """Roughly the work of training on one image, counted in multiplications."""
     cost = 0
-    for own, shape in zip(network.parameters, network.shapes[1:], strict=True):
-        cost += 20 * prod(shape)
-        if "W" in own:
-            cost += 3 * prod(own["W"].shape) * prod(shape[:-1])
+    for layer, before, after in _leaves(network):
+        weights = sum(
+            prod(p.shape) for p in layer.parameters(before).values() if p.role == "weight"
+        )
+        cost += 20 * prod(after) + 3 * weights * (prod(after[:-1]) if layer.window else 1)
     return cost
 
 
 def slice_size(network: Network) -> int:
     """How many images go through the network at once."""
-    if not any(isinstance(layer, Conv) for layer in network.layers):
-        return max(16, 1_000_000 // max(map(prod, network.shapes)))  # BLAS minds the cache itself
-    largest = max(map(prod, network.shapes))
+    largest = max(max(prod(before), prod(after)) for _, before, after in _leaves(network))
+    if not any(layer.window for layer, _, _ in _leaves(network)):
+        return max(16, 1_000_000 // largest)  # BLAS minds the cache itself
     return next((size for size, most in SLICES.items() if largest <= most), 8)
 
 
 def plan_training(network: Network, batch_size: int) -> Plan:
-    coupled = any(isinstance(layer, BatchNorm) for layer in network.layers)
-    work = batch_size * image_cost(network)
-    lane_overhead = CALL_COST * len(network.layers) + 40 * network.trainable
+    coupled, twins = network.unfrozen > network.trainable, all_have_twins(network.layers)
+    work, calls = batch_size * image_cost(network), CALL_COST * len([*_leaves(network)])
+    whole_slice = batch_size if coupled or not twins else slice_size(network)
+
+    def tiled(lanes: int) -> dict[int, int]:
+        """Where a slice's x and dZ are fewer numbers than the dW that it would add."""
+        rows = min(ceil(batch_size / lanes), whole_slice)
+        sizes = enumerate(zip(network.layers, network.shapes, network.shapes[1:], strict=False))
+        return {
+            index: x[0] * Z[0]
+            for index, (layer, x, Z) in sizes
+            if type(layer) is Dense and x[0] * Z[0] >= max(rows * (x[0] + Z[0]), LARGE_MATRIX)
+        }
+
+    def overhead(lanes: int) -> int:
+        in_tiles = sum(tiled(lanes).values())
+        return calls + 40 * (network.trainable - in_tiles) + 8 * in_tiles
+
     # Nearly every machine has a second core. More lanes must each be worth their overhead.
-    lanes = 2 if batch_size > 1 and work + 100 * network.trainable > lane_overhead else 1
-    while 2 * lanes <= min(MOST_LANES, batch_size // 8):
-        narrow = batch_size // (2 * lanes) < min(slice_size(network), 32)  # short runs are slow
-        if work < (60 if narrow else 17) * lanes * lane_overhead:
+    lanes = 2 if twins and batch_size > 1 and work + 100 * network.trainable > overhead(1) else 1
+    while twins and 2 * lanes <= min(MOST_LANES, batch_size // 8):
+        narrow = batch_size // (2 * lanes) < min(slice_size(network), 16)  # short runs are slow
+        if work < (60 if narrow else 17) * lanes * overhead(2 * lanes):
             break
         lanes *= 2
     return Plan(
         lanes=lanes,
-        slice_size=batch_size if coupled else slice_size(network),
+        slice_size=whole_slice,
         round_steps=max(1, min(
-            ceil(ROUND_COST / (work + lanes * lane_overhead + 100 * network.trainable)),
+            ceil(ROUND_COST / (work + lanes * overhead(lanes) + 100 * network.trainable)),
             8_000_000 // (batch_size * (prod(network.shapes[0]) + 4 * network.classes)),
         )),
         coupled=coupled,
+        tiled=tuple(tiled(lanes)) if twins else (),
     )  # fmt: skip
 
 
-def training_bytes(network: Network, batch_size: int, cores: int) -> int:
+def training_bytes(network: Network, batch_size: int, cores: int, plain: bool = False) -> int:
     """An estimate of the memory that training needs, apart from the dataset."""
     plan = plan_training(network, batch_size)
     held = passing = 0  # numbers for each image: until the backward pass, and within one layer
-    for layer, before, after in zip(
-        network.layers, network.shapes, network.shapes[1:], strict=False
-    ):
-        windows = (layer.kernel + 1) * prod(before) if isinstance(layer, Conv) else 0
+    for layer, before, after in _leaves(network):
+        size, stride = layer.window or (0, 1)
+        windows = ceil(size**2 / stride**2 if plain else (size + 1) * (size > stride)) * prod(
+            before
+        )
         held += prod(after) + windows
         passing = max(passing, 8 * prod(after) + windows)
     members, part = min(cores, plan.lanes), min(ceil(batch_size / plan.lanes), plan.slice_size)
+    if plain:
+        members, part = 1, batch_size
     numbers = held * (batch_size if plan.coupled else members * part)
     numbers += passing * members * (part + min(slice_size(network), 256))  # with validation
-    pixels = batch_size * plan.round_steps * prod(network.shapes[0])
-    return 4 * ((2 * plan.lanes + 7) * network.size + numbers) + pixels
+    numbers += batch_size * sum(network.shapes[i][0] + network.shapes[i + 1][0] for i in plan.tiled)
+    images = max(batch_size * plan.round_steps, 256)
+    numbers += 6 * images * network.classes  # the logits, their targets, and scoring them
+    return 4 * ((2 * plan.lanes + 7) * network.size + numbers) + images * prod(network.shapes[0])

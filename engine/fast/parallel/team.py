@@ -11,11 +11,12 @@ import numpy as np
 
 from ...errors import GlassnetError
 from ...nn.layer import Array
-from ...system.machine import use_one_blas_thread
+from ...system.machine import one_blas_thread
 from ...system.processes import start_child
+from .barrier import Barrier
 from .job import Job
 from .member import PREDICT, TRAIN, Member
-from .shared_memory import Meeting, SharedArrays
+from .shared_memory import SharedArrays
 
 
 class Team:
@@ -47,7 +48,7 @@ class Team:
         self.images, self.labels = shared["images"], shared["labels"]
         self.last_step = shared["gradients"][0, :trainable]
         """What the latest update subtracted from the weights."""
-        self._leader = Member(job, shared, Meeting(0, shared["counters"], pipes), 0, members)
+        self._leader = Member(job, shared, Barrier(0, shared["counters"], pipes), 0, members)
         self._assembled = False
 
     def assemble(self) -> None:
@@ -63,7 +64,7 @@ class Team:
 
     def logits(self, images: Array, rows: Array) -> Array:
         """The network's output for images[rows]."""
-        logits = np.empty((len(rows), self.job.network.classes), np.float32)
+        logits = np.empty((len(rows), self.job.network.classes), self.job.precision)
         alone = not self._assembled
         for start in range(0, len(rows), self.job.capacity):
             some = rows[start : start + self.job.capacity]
@@ -76,8 +77,8 @@ class Team:
             raise GlassnetError("This trainer is closed, or was interrupted in mid-step.")
         self._order[:] = order, count, step
         try:
-            use_one_blas_thread()
-            self._leader.carry_out_order(alone)
+            with one_blas_thread:
+                self._leader.carry_out_order(alone)
         except BaseException as error:
             self.close()  # the members are now out of step
             if isinstance(error, EOFError | OSError):

@@ -1,8 +1,9 @@
 """Running the same NumPy calls again, without the Python between them.
 
-Every step of training makes the same calls on arrays of the same shapes. So the layers are run
+Every step of training makes the same calls on arrays of the same shapes. So the twins are run
 once on stand-ins, which write the calls down; from then on, the list is played. That matters most
-in small steps, and lets the maths in `nn/` be written for readers.
+in small steps. Only our own twins are recorded: a stand-in cannot follow everything that NumPy
+allows, and the tests hold each twin's recording to its definition.
 
     recording = Recording()
     recording.watch(y)[:] = 2 * recording.watch(x) + 1      # computes nothing yet

@@ -73,6 +73,10 @@ class Recording:
         self._note(lambda out: assign(make(), out), out=out)
         return cast(Array, out)
 
+    def hand_over(self, take: Callable[..., object], *arrays: Array) -> None:
+        """In every play, calls `take` here with the real arrays. It must copy what it keeps."""
+        self._note(lambda *real, out: take(*real), *arrays, out=self.watch(np.empty(1)))
+
     def pause(self) -> None:
         """Starts a new stage. Other recordings may be played between two stages."""
         self.stage += 1

@@ -26,7 +26,7 @@ DEFAULT_PRESET = PRESETS[0]
 
 def preset(name: str = DEFAULT_PRESET, /, **changes: Any) -> RunConfig:
     """A preset's settings, with any changes: `preset("lenet", epochs=2)`."""
-    return RunConfig().replace(**{"preset": name, **_recipe(name)["settings"], **changes})
+    return RunConfig().replace(preset=name, **_recipe(name)["settings"]).replace(**changes)
 
 
 def summary(name: str) -> str:

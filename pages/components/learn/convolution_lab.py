@@ -3,11 +3,11 @@
 import numpy as np
 import streamlit as st
 
-from engine.fast.layers.windows import Windows
 from engine.lessons.convolution import KERNELS, PICTURES, Sliding, sample_picture, slide, small_grid
 from engine.lessons.source import excerpt
 from engine.nn.convolution import Conv
 from engine.nn.layer import Array
+from engine.nn.windows import col2im, im2col
 
 from . import convolution_figures as figures
 from .number_grid import number_grid, titled
@@ -33,14 +33,12 @@ PROSE = (
     "circle. *Full* means padding with zeros, which lets it reach the corners.",
 )
 CODE_NOTES = (
-    "`P` has one window of the input in each column, so the convolution is one matrix product. "
-    "`cut` builds it from sideways shifts of the rows. `correlate_in_tiles` is a quicker way to "
-    "the same numbers for wide layers, and `blank` and `runs` only make and view arrays.",
-    "`P` has one window of the input in each column. Its product with `dO` adds up every window, "
+    "`P` has one window of the input in each row, so the convolution is one matrix product.",
+    "`P` has one window of the input in each row. Its product with `dO` adds up every window, "
     "each times the gradient of its output.",
-    "The half turn is made in two flips. `[::-1]` puts the kernel's rows upside down, and the last "
-    "loop adds column `j` of the kernel `j` places to the right, which mirrors it. On a first "
-    "reading, take the stride `s` as 1: `flipped` then holds one matrix, and `hands` is 1.",
+    "Each window gets the kernel, times the gradient of its output. `col2im` adds the windows "
+    "back where they came from. A pixel thus meets the kernel's numbers in reverse order, which "
+    "is the half turn.",
 )
 
 
@@ -101,8 +99,8 @@ def backward_lab() -> None:
             st.html(titled("What the engine's backward pass gives", own))
     with st.expander("The engine's code, which also handles any stride, padding and channels"):
         st.caption(CODE_NOTES[index])
-        source = excerpt(Conv.correlate, "backward" if index else "forward")
-        if windows := (Windows.cut, None, Windows.carry_back)[index]:
+        source = excerpt(Conv.forward, "backward" if index else "forward")
+        if windows := (im2col, None, col2im)[index]:
             source += f"\n\n{excerpt(windows)}"
         st.container(key="source").code(source, wrap_lines=True)
 

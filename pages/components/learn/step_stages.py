@@ -45,8 +45,7 @@ STAGES = (
         "Squash",
         r"A_1 = \operatorname{sigmoid}(Z_1) = \frac{1}{1 + e^{-Z_1}}",
         "The sigmoid bends each sum into the range 0 to 1: off, on, or in between. Without a "
-        "bend, two layers could do no more than one. The code gets the same curve from tanh, "
-        "which cannot overflow.",
+        "bend, two layers could do no more than one.",
         "Z1 A1", "A1", (Sigmoid.forward,), "forward",
     ),
     Stage(
@@ -103,7 +102,7 @@ STAGES = (
         "Every weight and bias $\\theta$ moves against its gradient, since that is the way JCE "
         "falls. The *learning rate* $\\alpha$ sets how far. One step changes each weight only "
         "slightly, but it changes all 238,510 of them together.",
-        "W1 b1 W2 b2", "update", (GradientDescent.to_step, UpdateRule.apply),
+        "W1 b1 W2 b2", "update", (GradientDescent.step, UpdateRule.apply),
     ),
     Stage(
         "Measure again",

@@ -1,0 +1,72 @@
+"""Every twin is held to its definition: alone, and fused, recorded and cut up as in training."""
+
+from unittest.mock import patch
+
+import numpy as np
+from hypothesis import assume, example, given, settings
+from hypothesis import strategies as st
+
+from engine.checks.report import against_training
+from engine.checks.samples import Sample, make_trial
+from engine.checks.twins import by_twin
+from engine.errors import GlassnetError
+from engine.fast.layers import convolution
+from engine.fast.layers.network import FUSED, TWINS
+from engine.fast.parallel import plan
+from engine.nn.convolution import Conv
+from engine.nn.notation import LAYERS, parse_layers
+from engine.nn.optimizers import OPTIMIZERS
+from engine.training.config import RunConfig
+
+small, padding = st.integers(1, 4), st.sampled_from([0, 1, 2, 5, "same"])
+pieces = st.one_of(
+    st.sampled_from([kind for kind in LAYERS if kind != "dense"]),
+    st.sampled_from([", ".join(layer.kind for layer in group) for group in FUSED]),
+    st.sampled_from(["maxpool 3", "avgpool 3", "relu, maxpool", "dense 7"]),
+    st.builds("conv {} {} {} {}".format, small, small, small, padding),
+    st.builds("conv {} padding={}".format, small, padding),
+    st.builds("depthwise {} {} {}".format, small, small, padding),
+    st.sampled_from(["conv 3, residual(conv 3 padding=same, batchnorm, relu)"]),
+    st.sampled_from(["frozen(conv 2, batchnorm, dropout)", "residual(dropout, tanh)"]),
+)
+sides = st.integers(1, 13)
+
+
+@settings(max_examples=150)
+@given(
+    st.lists(pieces, max_size=5).map(", ".join),
+    st.tuples(sides, sides, st.sampled_from([1, 3])) | st.tuples(sides),
+    st.sampled_from([2, 5, 37]),
+    st.sampled_from(list(OPTIMIZERS)),
+    st.booleans(),
+)
+@example(
+    "conv 4, batchnorm, relu, maxpool, conv 3, batchnorm, dropout", (13, 11, 3), 37, "adam", True
+)
+@example("conv 3, relu, maxpool, dropout, dense 7, sigmoid", (9, 12, 1), 37, "adamw", True)
+def test_every_twin_gives_what_its_definition_does(layers, shape, n, optimizer, as_if_large):
+    config = RunConfig(layers=layers, batch_size=n, optimizer=optimizer, l2=0.01, weight_decay=0.1)
+    try:
+        trial = make_trial(config, shape, 3)
+    except GlassnetError:
+        assume(False)
+    large = {"CALL_COST": 0, "LARGE_MATRIX": 0, "SLICES": {}} if as_if_large else {"MOST_LANES": 2}
+    with (
+        patch.multiple(plan, **large),
+        patch.object(convolution, "tiles_pay", return_value=as_if_large),
+    ):
+        errors = against_training(trial)
+    assert max(errors.values()) < 1e-6, errors
+    twinned = {name.split()[1].partition("(")[0] for name, array in errors if array == "dx"}
+    assert twinned >= {x.kind for x in parse_layers(layers) if type(x) in TWINS and not x.inner}
+
+
+def test_winograds_tiles_keep_a_blank_background_at_exactly_zero():
+    """Rounding noise there would open ReLUs that the plain convolution leaves shut."""
+    rng, X = np.random.default_rng(0), np.zeros((8, 9, 9, 32), np.float32)
+    X[:, 3, 4] = rng.normal(size=(8, 32))
+    assert convolution.tiles_pay(32, 32, 8)
+    own = {"W": rng.normal(size=(3, 3, 32, 32)).astype(np.float32), "b": np.zeros(32, np.float32)}
+    O = by_twin(Sample(Conv(32), own, X, X[:, :7, :7]))["y"]
+    lit = np.argwhere(O.any(axis=(0, 3))).tolist()
+    assert lit == [[row, column] for row in (1, 2, 3) for column in (2, 3, 4)]
