@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 SURE = 0.7
 SURE_OF_A_DIGIT = 0.85
-"""Digits are nearly always plain to see, so on MNIST a little doubt already means something."""
+"""Digits are nearly always plain to see, so a little doubt already means something."""
 LONGEST_DIGIT = 4.3
 """The length of its strokes, over its size. An 8 has about 3."""
 WELL_FORMED = re.compile(r"-?(0*([.,]0+)?|0{1,3}(,000)+(\.0+)?|0{1,3}(\.000)+(,0+)?)")
@@ -73,7 +73,7 @@ def classify(model: Model, source: Source, *, pad: bool = False) -> Answer:
     info = model.info
     prepared = prepare(open_picture(source), info.preparation, info.shape, info.framing, pad=pad)
     answer = _answer(model, prepared)
-    if prepared.found and (reason := _doubt(model, *prepared.found, answer.sure)):
+    if prepared.found and (reason := _doubt(model, answer, *prepared.found)):
         return replace(answer, sure=False, reason=reason)
     return answer
 
@@ -116,16 +116,16 @@ def reads_digits(info: DatasetInfo) -> bool:
 
 
 def is_sure(model: Model, confidence: float) -> bool:
-    return confidence >= (SURE_OF_A_DIGIT if model.info.digits else SURE)
+    return confidence >= (SURE_OF_A_DIGIT if reads_digits(model.info) else SURE)
 
 
-def _doubt(model: Model, page: "Page", taken: "Mark", sure: bool) -> str:
+def _doubt(model: Model, whole: Answer, page: "Page", taken: "Mark") -> str:
     """Why the ink may not be the one character that it was read as, or nothing."""
     from ..pictures.handwriting.digits import LEFT_OUT, MOST_DIGITS
     from ..pictures.handwriting.ink import leaves_out
 
     # Cutting a lone mark is slow, and only needed where it might pass for one sure digit.
-    might_touch = sure and taken.width > taken.height
+    might_touch = whole.sure and taken.width > taken.height
     if reads_digits(model.info) and 1 - might_touch < len(page.marks) <= MOST_DIGITS:
         row, answers = _read_row(model, page)
         text = row.text([answer.label for answer in answers])
@@ -137,6 +137,8 @@ def _doubt(model: Model, page: "Page", taken: "Mark", sure: bool) -> str:
         ]
         if signed or len(digits) > 1:
             return f"This looks like the number {text}, not one digit."
+        if len(answers) == 1 and answers[0].sure and answers[0].label != whole.label:
+            return f"Without a stray mark beside it, this looks like {answers[0].label}."
     if model.info.digits and taken.length > LONGEST_DIGIT * taken.size:
         return "This has too many strokes for one digit."
     return LEFT_OUT if leaves_out(page, taken) else ""

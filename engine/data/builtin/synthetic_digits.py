@@ -43,11 +43,11 @@ def generated_digits(count: int) -> tuple[Array, Array]:
     ]
     for share, draw, choices in (
         (0.11, _turned, styles["shapes"]),
-        (0.26, _write, styles["signs"]),
-        (0.4, _scribble, range(6, 26)),
+        (0.24, _write, styles["signs"]),
+        (0.3, _scribble, range(6, 26)),
         (0.08, _coil, range(2, 7)),
         (0.07, _dashes, (3, 4, 6, 10, 20, 40, 80, 160)),
-        (0.08, _pair, range(30)),
+        (0.2, _pair, range(120)),
     ):
         kinds += [(NO_CLASS, JUNK_SHARE * share / len(choices), draw, each) for each in choices]
     images, labels = np.empty((count, SIDE, SIDE, 1), np.uint8), np.empty(count, np.int32)
@@ -97,12 +97,12 @@ def _parse(style: str) -> tuple[Array, Array, Array]:
 def _write(style: str, n: int, rng: Generator) -> Drawings:
     """The style with its points misplaced, then bent, stretched, slanted and tilted."""
     points, weights, down = _parse(style)
-    haste = rng.uniform(0.1, 1.3, (n, 1, 1))
+    haste = rng.uniform(0.1, 1.5, (n, 1, 1))
     points = points + 0.33 * haste * rng.standard_normal((n, *points.shape))
     x, y = points.transpose(2, 0, 1) / 5
     bends = np.stack([x * y, y * y, x * x, np.sin(3 * y)], axis=2)
     points += bends @ (haste * rng.normal(0, [[0.55], [0.55], [0.4], [0.25]], (n, 4, 2)))
-    points[..., 0] *= rng.lognormal(0.03, 0.2, (n, 1))
+    points[..., 0] *= rng.lognormal(0.02, 0.24, (n, 1))
     points[..., 0] -= points[..., 1] * rng.normal(0.06, 0.16, (n, 1))
     return weights @ _turn(points, rng.normal(0, 0.08, n)), down
 
@@ -162,9 +162,10 @@ def _dashes(count: int, n: int, rng: Generator) -> Drawings:
 
 def _pair(_: int, n: int, rng: Generator) -> Drawings:
     """Two digits side by side, so that the reader of numbers can tell when to cut."""
-    styles = [rng.choice(_styles()[str(digit)]) for digit in rng.integers(10, size=2)]
+    digits = rng.choice([1, 1, *range(10)], 2)  # a narrow 1 is the easiest to overlook
+    styles = [rng.choice(_styles()[str(digit)]) for digit in digits]
     (left, first), (right, second) = (_write(style, n, rng) for style in styles)
-    gap = left[..., 0].max(axis=1) - right[..., 0].min(axis=1) + rng.uniform(0, 2, n)
+    gap = left[..., 0].max(axis=1) - right[..., 0].min(axis=1) + rng.uniform(0, 2.5, n)
     right[..., 0] += gap[:, None]
     return np.concatenate([left, right], axis=1), np.concatenate([first, [0], second])
 

@@ -73,13 +73,12 @@ def _signs(row: list[Mark], page: Page) -> list[Sign]:
     height = float(np.quantile([mark.height for mark in row], 0.7))
     tall = [mark for mark in row if mark.height > 0.7 * height]
     least = 0 if page.pad else 0.2 * tall[0].pen ** 2
-    marks = [m for m in page.marks if m.area > least and (page.plain or page.margin(m) > 1)]
+    marks = [mark for mark in page.marks if mark.area > least]
     digits = [mark for mark in row if not read_sign(mark, tall, height)]
     signs = [read_sign(mark, digits, height) for mark in marks if mark not in digits]
     found = [sign for sign in signs if sign]
-    if any(sign.character != "-" and not sign.slight for sign in found):
-        return [sign for sign in found if sign.character == "-" or not sign.slight]
-    return found
+    has_point = any(sign.character != "-" and not sign.slight for sign in found)
+    return [sign for sign in found if not (sign.slight and has_point)]
 
 
 def _main_row(marks: list[Mark], page: Page) -> list[Mark]:

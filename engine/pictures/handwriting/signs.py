@@ -38,7 +38,7 @@ def read_sign(mark: Mark, digits: list[Mark], height: float) -> Sign | None:
     if gap > 1.5 or (within and distance < 0.07):
         return None
     flat = mark.elongation > 1.5 and mark.width > max(1.4 * mark.height, 0.2 * height)
-    if flat and not before and 0.2 < level < 0.85 and not within:
+    if flat and not before and 0.08 < level < 0.85 and not within:
         sign = Sign("-", mark)
     elif mark.width > (0.33 if flat else 0.5) * height or first > 1.3:
         return None
@@ -50,6 +50,8 @@ def read_sign(mark: Mark, digits: list[Mark], height: float) -> Sign | None:
         return None
     pen, strength = np.median([(digit.pen, digit.strength) for digit in digits], axis=0)
     if mark.area < 0.4 * pen**2 or mark.strength < 0.55 * strength:
+        if level < 0.66 or not before:  # dust is likelier than a sign so slight and so placed
+            return None
         return Sign(sign.character, mark, f'The "{sign.character}" may be a speck.', slight=True)
     if within and distance < 0.12:
         return Sign(sign.character, mark, f'The "{sign.character}" may be part of a digit.')
