@@ -45,6 +45,15 @@ def test_import_with_a_preview_and_answer_a_table_with_no_labels(app, trained, m
     expect(app.get_by_text("The labels come from the names of the level 2")).to_be_visible()
 
     app.get_by_role("radio", name="Import").click()
+    upload(app, "writers.zip", zipped(pictures(labels=["a/x", "a/y", "b/x", "b/y"] * 6)))
+    expect(app.locator(".classes b")).to_have_text(list("xy"))
+    app.get_by_role("button", name="Use other labels").click()
+    app.get_by_text("the names of the level 1 folders").click()
+    expect(app.locator(".classes b")).to_have_text(list("ab"))
+    app.get_by_role("button", name="Save dataset").click()
+    expect(app.get_by_role("button", name="Train on it")).to_be_visible()
+
+    app.get_by_role("radio", name="Import").click()
     upload(app, "test.csv", table([row[1:] for row in rows(mnist.images[:9], range(9))]))
     with app.expect_download() as download:
         app.get_by_role("button", name="Download the answers").click()

@@ -11,6 +11,7 @@ def test_import_list_and_delete(glassnet, tmp_path):
     [made] = glassnet(*command).lines
     assert (made["images"], made["classes"], made["shape"]) == (24, ["cat", "犬"], [8, 8, 3])
     assert made["skipped"] == [{"where": "cat/notes.txt", "why": "Not a picture."}]
+    assert (made["counts"], made["labels_from"]) == ({"cat": 12, "犬": 12}, "the folders' names")
     again = glassnet(*command)
     assert (again.returncode, again.lines) == (1, [])
     assert again.stderr == 'There is already a dataset "pets". Choose another name.\n'

@@ -21,13 +21,13 @@ from ..splits import split
 from ..user_datasets import free_name, new_folder
 from . import limits
 from .arrays import idx
-from .choices import ChoiceError
+from .choices import ALL, Choice, ChoiceError
 from .classes import name_classes
 from .collector import Collector, Options
 from .formats import read_entries
 from .sources import Given, gather, paths_and_uploads
 
-__all__ = ["ChoiceError", "Draft", "Options", "draft_dataset", "import_dataset"]
+__all__ = ["Choice", "ChoiceError", "Draft", "Options", "draft_dataset", "import_dataset"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +39,8 @@ class Draft:
     """Each file or line that was left out, and why."""
     notes: list[str]
     """What was decided on the user's behalf."""
+    readings: dict[str, Choice]
+    """Ways to label picture files, by their value of `labels`. The first is the one taken."""
 
     def skipped_by_reason(self) -> dict[str, list[str]]:
         places = defaultdict(list)
@@ -90,8 +92,9 @@ def draft_dataset(
         "labels_from": _sources(collector.labels_from),
         "blank_class": blank_class(images, labels),
     }
-    dataset = make_dataset(origin, images, labels, parts, classes, **about)
-    return Draft(dataset, collector.skipped, collector.notes)
+    name = options.only if options.only and options.only != ALL else origin
+    dataset = make_dataset(name, images, labels, parts, classes, **about)
+    return Draft(dataset, collector.skipped, collector.notes, collector.readings)
 
 
 def _sources(sources: list[str]) -> str:

@@ -15,6 +15,7 @@ from ...pictures import Preparation
 from ..dataset import TRAIN
 from ..names import is_missing
 from . import limits
+from .choices import Choice
 from .parts import named_part
 
 if TYPE_CHECKING:
@@ -83,6 +84,8 @@ class Collector:
     class_names: dict[str, str] = field(default_factory=dict)
     """What a mapping calls each label."""
     labels_from: list[str] = field(default_factory=list)
+    readings: dict[str, Choice] = field(default_factory=dict)
+    """Ways to label the pictures, beginning with the one taken."""
     sheets: "list[Sheet]" = field(default_factory=list)
     """The small tables that lie beside the images."""
     used: set[str] = field(default_factory=set)

@@ -29,7 +29,7 @@ def read(entries: list[Entry], collector: Collector) -> None:
     with ExitStack() as stack:
         for entry in sorted(entries, key=lambda entry: named_part(entry.name) or 0):
             if entry.name not in kept:
-                collector.skipped.append((entry.name, "It is of another dataset."))
+                collector.skipped.append((entry.name, "From another dataset."))
                 continue
             entry.check_kind()
             with entry.open() as file, blaming(entry.name, Exception):

@@ -34,7 +34,7 @@ def class_list(dataset: Dataset) -> str:
     """Names and counts alone, wrapping."""
     classes, counts = dataset.info.classes, dataset.counts[:MOST_LISTED].sum(axis=1)
     items = [
-        f"<li>{escape(name)} <small>{count:,}</small></li>"
+        f"<li>{escape(name)} <small>×{count:,}</small></li>"
         for name, count in zip(classes, counts, strict=False)
     ]
     items += [f"<li>and {len(classes) - MOST_LISTED:,} more</li>"] * (len(classes) > MOST_LISTED)
@@ -64,7 +64,7 @@ def thumbnails(images: Array, rows: Sequence[int] | Array) -> list[Array]:
 
 def counts_figure(dataset: Dataset, labels: Sequence[int]) -> go.Figure:
     """How each class is split."""
-    names = [chart_text(dataset.info.classes[label][:18]) for label in labels]
+    names = [chart_text(_short(dataset.info.classes[label])) for label in labels]
     places = list(range(len(labels)))
     bars = [
         go.Bar(x=counts.tolist(), y=places, orientation="h", name=part, marker_color=colour)
@@ -85,6 +85,11 @@ def counts_figure(dataset: Dataset, labels: Sequence[int]) -> go.Figure:
         },
     }
     return go.Figure(bars, layout)
+
+
+def _short(name: str) -> str:
+    """Long names often differ only at one end."""
+    return name if len(name) <= 19 else f"{name[:9]}…{name[-9:]}"
 
 
 def _flat(image: Array) -> Array:

@@ -7,7 +7,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from engine.data.importers import ChoiceError, Draft, Options, draft_dataset, limits
+from engine.data.importers import Choice, ChoiceError, Draft, Options, draft_dataset, limits
 from engine.data.importers.tables.pixels import NoLabelsError
 from engine.pictures import Preparation
 from engine.predict.tables import is_table
@@ -69,30 +69,41 @@ def _settled(files: list[UploadedFile], options: Options) -> Draft | None:
     """Puts each question that the files raise, and keeps it on show once it is answered."""
     subject = ([file.file_id for file in files], options)
     if st.session_state.get("questions", [None])[0] != subject:
-        st.session_state["questions"] = (subject, {})
-    asked: dict[Options, ChoiceError] = st.session_state["questions"][1]
+        st.session_state["questions"] = (subject, {}, {})
+    _, questions, readings = st.session_state["questions"]
     while True:
-        if question := asked.get(options):
-            if (answer := _ask(question)) is None:
+        if question := questions.get(options):
+            label = f"{question.question} Choose one to see its pictures."
+            if (answer := _ask(label, question.choices, None)) is None:
                 return None
             change: dict[str, Any] = {question.option: answer}
             if options == (options := replace(options, **change)):
                 raise question
-            continue
-        try:
-            return _draft(files, options)
-        except ChoiceError as error:
-            asked[options] = error.with_traceback(None)
+        elif options in readings:
+            return _draft(files, _relabelled(options, readings[options]))
+        else:
+            try:
+                readings[options] = _draft(files, options).readings
+            except ChoiceError as error:
+                questions[options] = error.with_traceback(None)
 
 
-def _ask(question: ChoiceError) -> str | None:
-    choices = question.choices
+def _relabelled(options: Options, readings: dict[str, Choice]) -> Options:
+    """The evidence settled where the labels are, but the user may know better."""
+    if len(readings) < 2 or options.labels:
+        return options
+    with st.popover("Use other labels", icon=":material/label:"):
+        answer = _ask("Take the labels from", readings, 0)
+    return options if answer == next(iter(readings)) else replace(options, labels=answer)
+
+
+def _ask(label: str, choices: dict[str, Choice], first: int | None) -> str | None:
     return st.radio(
-        plain(f"{question.question} Choose one to see its pictures."),
+        plain(label),
         list(choices),
-        None,
+        first,
         lambda value: plain(choices[value].title),
-        key=f"answer-{hash(str(question))}",
+        key=f"answer-{hash((label, *choices.items()))}",
         captions=[plain(choice.preview) for choice in choices.values()],
     )
 

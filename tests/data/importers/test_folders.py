@@ -73,7 +73,7 @@ def test_what_is_skipped_and_why():
     assert dict(draft.skipped) == {
         "0/cut.png": "The picture is damaged or cut short.",
         "0/notes.txt": "Not a picture.",
-        "cover.png": "It has no label in the folders' names.",
+        "cover.png": "No label in the folders' names.",
     }
 
 

@@ -82,3 +82,27 @@ def test_damaged_files(name, rounds):
         else:  # damage may leave a valid file that differs in those places
             assert draft.dataset.images[0].size == 36
     assert refused > 0
+
+
+SIDE_FILES = {
+    "labels.csv": table([["file", "label"], *((f"{n}.png", k) for n, k in enumerate(LABELS))]),
+    "labels.txt": table(LABELS[:, None]),
+    "classes.txt": b"0 sea lion\n1 dog\n2 owl",
+    "mapping.txt": b"0 65\n1 66\n2 67",
+    "names.json": b'{"0": "cat", "1": ["dog"], "2": "owl"}',
+    "metadata.jsonl": b"".join(b'{"file": "%d.png", "label": %d}\n' % p for p in enumerate(LABELS)),
+}
+
+
+@pytest.mark.parametrize("rounds", [25, pytest.param(1000, marks=pytest.mark.soak)])
+@pytest.mark.parametrize("name", SIDE_FILES)
+def test_damaged_tables_beside_pictures(name, rounds):
+    rng, keyed = np.random.default_rng(rounds), name.startswith(("labels", "metadata"))
+    files = pictures("{n}.png", IMAGES, LABELS) if keyed else FOLDERS
+    for _ in range(rounds):
+        try:
+            draft = draft_dataset([*files.items(), (name, damaged(SIDE_FILES[name], rng))], PLAIN)
+        except GlassnetError as error:
+            assert 10 < len(str(error)) < 1000
+        else:
+            assert len(draft.dataset.images) + len(files.keys() & dict(draft.skipped)) == 8

@@ -344,8 +344,8 @@ def test_what_a_table_leaves_in_doubt_is_reported():
     assert_labels(draft, "{pet}", 21)
     assert dict(draft.skipped) == {
         "21.png": "It has several labels.",
-        "22.png": 'It has no label in column "label" of a.csv.',
-        "23.png": 'It has no label in column "label" of a.csv.',
+        "22.png": 'No label in column "label" of a.csv.',
+        "23.png": 'No label in column "label" of a.csv.',
         "labels2.csv": "labels2.csv has no labels or class names that fit these pictures.",
     }
     assert draft.notes == ["a.csv names pictures that are not here: 1 of its rows."]

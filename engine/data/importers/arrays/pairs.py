@@ -111,7 +111,7 @@ def read_pairs(arrays: list[Stored], collector: Collector, class_names: Sequence
         name, own = array.entry.name, sides[1].get(_key(array))
         if name not in kept:
             others = filter(None, (array, own))
-            collector.skipped += [(a.entry.name, "It is of another dataset.") for a in others]
+            collector.skipped += [(a.entry.name, "From another dataset.") for a in others]
         elif found := _labels(array, own, spare, collector):
             source, texts = found
             if len(texts) != array.shape[0]:

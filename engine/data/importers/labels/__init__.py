@@ -12,7 +12,7 @@ from ..entries import Entry
 from ..parts import named_part
 from . import file_names, folders
 from .keyed import read_keyed
-from .reading import Reading, code, translation
+from .reading import Reading, code, distinct, repeats, translation
 from .sheets import is_named_as_labels, likely_columns
 
 
@@ -58,6 +58,11 @@ def label_pictures(
         )
     [chosen] = likely
     collector.labels_from.append(chosen.source)
+    enough = chosen.covered / 2
+    others = (
+        r for r in (*every_level, *pieces, *columns) if repeats(r.labels) and r.covered > enough
+    )
+    collector.readings = _choices(distinct([chosen, *others]))
     collector.verbatim = chosen.key not in keyed.columns
     collector.notes += keyed.notes
     collector.skipped += left_out
@@ -72,7 +77,7 @@ def label_pictures(
         elif n in keyed.conflicts[chosen.key]:
             collector.skipped.append((entry.name, "It has several labels."))
         else:
-            collector.skipped.append((entry.name, f"It has no label in {chosen.source}."))
+            collector.skipped.append((entry.name, f"No label in {chosen.source}."))
     return labelled
 
 
@@ -80,9 +85,12 @@ def _folder(entry: Entry) -> str:
     return entry.name.rpartition("/")[0]
 
 
+def _choices(readings: list[Reading]) -> dict[str, Choice]:
+    return {r.key: Choice(r.source, preview(r.labels)) for r in readings}
+
+
 def _which(question: str, readings: list[Reading]) -> ChoiceError:
-    choices = {r.key: Choice(r.source, preview(r.labels)) for r in readings}
-    return ChoiceError(question, "labels", choices)
+    return ChoiceError(question, "labels", _choices(readings))
 
 
 def _one_dataset(
@@ -90,9 +98,7 @@ def _one_dataset(
 ) -> tuple[list[Entry], list[tuple[str, str]]]:
     """Folders that each have their own parts are datasets, unless their classes' names agree."""
     masks = folders.masks(map(_folder, entries))
-    left_out = [
-        (e.name, "It is a mask of another picture.") for e in entries if _folder(e) in masks
-    ]
+    left_out = [(e.name, "The mask of another picture.") for e in entries if _folder(e) in masks]
     entries = [entry for entry in entries if _folder(entry) not in masks]
     places = folders.places(map(_folder, entries))
     files: dict[str, list[str]] = defaultdict(list)
@@ -105,7 +111,7 @@ def _one_dataset(
     shared = set.intersection(*classes.values()) if classes else set()
     if len(files) > 1 and all(map(str.isdecimal, shared)):
         kept = which_dataset(files, only)
-        left_out += [(e.name, "It is of another dataset.") for e in entries if e.name not in kept]
+        left_out += [(e.name, "From another dataset.") for e in entries if e.name not in kept]
         entries = [entry for entry in entries if entry.name in kept]
     return entries, left_out
 

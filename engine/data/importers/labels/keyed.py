@@ -1,6 +1,7 @@
 """Labels from tables that name the pictures, or that have a row for each in order."""
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from dataclasses import dataclass, field
 
@@ -56,7 +57,7 @@ class Keyed:
 
 
 def read_keyed(sheets: list[Sheet], names: list[str], parts: list[int | None]) -> Keyed:
-    keyed, index = Keyed(list(parts)), _Index(names, parts)
+    keyed, index = Keyed(list(parts)), _Index(names if sheets else [], parts)
     for sheet in sheets:
         if not sheet.is_made_up:
             _add(sheet, index, keyed)
@@ -112,10 +113,14 @@ def _sorts(column: list[str]) -> bool:
 
 
 class _Index:
-    """Finds a picture from its path, its name with or without a suffix, or its number."""
+    """Finds a picture from its path, its name with or without a suffix, or its number.
+
+    `names` are in order.
+    """
 
     def __init__(self, names: list[str], parts: list[int | None]) -> None:
         self.names, self.parts = names, parts
+        self.scopes: dict[tuple[range, int | None], list[int]] = {}
         self.paths = list(map(_path, names))
         self.by_ending: dict[tuple[str, ...], list[int]] = defaultdict(list)
         prefixes = {re.sub(r"\d+$", "", path[-1]) for path in self.paths}
@@ -127,7 +132,14 @@ class _Index:
 
     def scope(self, table: str) -> list[int]:
         """The pictures that this table may be about."""
-        return self._nearest(table, list(range(len(self.names))))
+        folder = table[: table.rfind("/") + 1]
+        span = range(
+            bisect_left(self.names, folder), bisect_left(self.names, folder + "\U0010ffff")
+        )
+        key = (span or range(len(self.names)), named_part(table))
+        if key not in self.scopes:
+            self.scopes[key] = self._nearest(table, list(key[0]))
+        return self.scopes[key]
 
     def match(self, table: str, keys: list[str]) -> Matches:
         matches: Matches = []

@@ -69,7 +69,7 @@ def read(entries: list[Entry], collector: Collector) -> None:
             collector.labels_from.append(source)
             _read(table, columns, collector, apart)
         else:
-            collector.skipped.append((name, "It is of another dataset."))
+            collector.skipped.append((name, "From another dataset."))
 
 
 def read_unlabelled(entry: Entry, collector: Collector, shape: tuple[int, ...]) -> None:
