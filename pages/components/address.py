@@ -132,6 +132,8 @@ def synchronise() -> None:
 
 def to_query(config: RunConfig) -> dict[str, str]:
     changed = config.differences(_base(config.preset))
+    if config.train_images:  # by itself, it would switch the generated digits off
+        changed["pen_styles"] = config.pen_styles
     changed |= {} if config.preset == DEFAULT_PRESET else {"preset": config.preset}
     return {name: v if isinstance(v, str) else json.dumps(v) for name, v in changed.items()}
 

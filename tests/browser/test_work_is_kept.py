@@ -23,7 +23,7 @@ def test_settings_choices_and_drawings(app):
     expect(app).to_have_url(re.compile(r"layers=dense\+9"))
     epochs = app.get_by_role("spinbutton", name="Epochs")
     epochs.fill("0")
-    app.keyboard.press("Enter")
+    press(app, "Train")
     expect(app.get_by_test_id("stSidebar").get_by_role("alert")).to_contain_text("not 0")
     expect(epochs).to_have_value("0")
     for box, typed in (("Epochs", "3"), ("Batch size", "100")):
@@ -51,11 +51,12 @@ def test_settings_choices_and_drawings(app):
     assert sketchbooks()["marks"].dataset().counts.sum(axis=1).tolist() == [1, 2]
 
     app.reload()
-    app.get_by_role("radio", name="Draw").click()
     expect(app.get_by_role("button", name="Keep as 7")).to_be_visible()
     sketchbooks()["marks"].remove_class(1)  # as from another tab
     app.draw(SEVEN)
     expect(app.get_by_role("button", name="Choose a class")).to_be_disabled()
+    app.go_back()
+    expect(app.get_by_role("radio", name="Browse")).to_be_checked()
     app.go_back()
     expect(epochs).to_have_value("3")
     expect(app.get_by_role("spinbutton", name="Batch size")).to_have_value("100")

@@ -19,6 +19,8 @@ changes = st.fixed_dictionaries(
         "dataset": st.text(min_size=1),
         "layers": st.sampled_from(["", "conv 3 stride=2 padding=same, dropout 0.5"]),
         "learning_rate": st.floats(1e-9, 10),
+        "train_images": st.integers(0, 100),
+        "pen_styles": st.sampled_from([0, 20_000]),
         "flip": st.booleans(),
         "seed": st.integers(0, 2**32 - 1),
         "rate_changes": st.lists(st.tuples(st.integers(0, 99), st.floats(1e-9, 1)), max_size=2),
@@ -36,7 +38,8 @@ def test_settings_survive_the_url(name, changed):
 def test_a_bad_value_in_a_link_is_reported_and_the_rest_are_kept(name, value):
     config, faults = from_query({name: value, "patience": "7"})
     assert config.patience == 7
-    assert len(faults) <= 1 and all(name in fault for fault in faults)
+    label = RunConfig.model_fields[name].title or name
+    assert len(faults) <= 1 and all(label.lower() in fault.lower() for fault in faults)
 
 
 def test_csv_text_is_never_a_formula():
