@@ -41,6 +41,8 @@ PRESETS = (
 NETWORKS = {name: preset(name) for name in PRESETS} | {
     "sigmoid": RunConfig(layers="dense 300, sigmoid", l2=1e-4),
     "tanh": RunConfig(layers="dense 64, tanh, dense 64, tanh", dataset="fashion-mnist"),
+    "normalised": RunConfig(layers="conv 8, batchnorm, relu, maxpool 2, dense 32, leaky-relu"),
+    "deep": RunConfig(layers="dense 48, relu, " * 4, inputs="z-score", dataset="fashion-mnist"),
 }
 FACTORS = (1e-4, 1e-3, 1e-2, 0.1, 1 / 3, 1, 3, 10, 100, 1e3, 1e4)
 L2S = (None, None, None, None, 1e-3, 1e-2, 0.1, 1)
@@ -169,7 +171,7 @@ def verdict(cell: Cell) -> tuple[str, str]:
     return "broken", "right cause, mended" if mended else "right cause, not mended"
 
 
-def main(sample: int = 2, twins: int = 50) -> None:
+def main(sample: int = 2, twins: int = 48) -> None:
     counts: Counter[tuple[str, str]] = Counter()
     for cell in cells(sample, twins):
         counts[result := verdict(cell)] += 1
@@ -184,5 +186,5 @@ def main(sample: int = 2, twins: int = 50) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sample", type=int, default=2, help="seeds the cells and their runs")
-    parser.add_argument("--twins", type=int, default=50, help="each brings six more cells")
+    parser.add_argument("--twins", type=int, default=48, help="each brings six more cells")
     main(**vars(parser.parse_args()))

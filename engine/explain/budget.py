@@ -11,6 +11,7 @@ from math import prod
 import numpy as np
 
 from ..fast.parallel.plan import image_cost
+from ..nn.blocks import leaves
 from ..nn.layer import Array
 from ..nn.network import Network
 from ..training.model import SMALLEST_SLICE
@@ -37,11 +38,14 @@ def affordable(
     return min(most, max(fewest, min(in_time, SAMPLE_PIXELS // prod(network.shapes[0]))))
 
 
-def batches(network: Network, rows: Array, speed: float = PREDICTING) -> list[Array]:
+def batches(
+    network: Network, rows: Array, speed: float = PREDICTING, fewest: int = 1
+) -> list[Array]:
     """The rows, in pieces that each take a fraction of a second and little memory."""
-    held = sum(map(prod, network.shapes))
+    held = sum(prod(shape) for _, shape, _ in leaves(network.layers, network.shapes[0]))
+    held += network.classes
     if speed != TRACING and held * SMALLEST_SLICE < BATCH_NUMBERS:  # a model cuts its own slices
         held = prod(network.shapes[0]) + network.classes
-    fitting = max(1, BATCH_NUMBERS // held)
-    size = affordable(network, fitting, BATCH_SECONDS, speed, fewest=1)
+    fitting = max(fewest, BATCH_NUMBERS // held)
+    size = affordable(network, fitting, BATCH_SECONDS, speed, fewest)
     return np.array_split(rows, max(1, -(-len(rows) // size)))

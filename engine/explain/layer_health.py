@@ -1,112 +1,157 @@
-"""The vital signs of each layer at one moment of training."""
+"""How well each layer is learning, at one step of training. A block counts as one layer."""
 
-from dataclasses import dataclass
-from functools import lru_cache
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
 
 import numpy as np
 
 from ..errors import GlassnetError
-from ..fast.parallel.plan import plan_training
 from ..nn.activations import ReLU, Sigmoid, Tanh
-from ..nn.layer import Array, Layer
+from ..nn.blocks import Block, chain
+from ..nn.layer import Array, Backward, Context, Layer
 from ..nn.loss import jce_gradient, targets
+from ..nn.network import Network
 from ..runs.run import Run
-from .snapshot import Moment
-from .units import training_rows
+from .budget import TRACING, OnProgress, affordable, batches, unheard
+from .snapshot import Snapshot, training_sample
 
-SAMPLE = 256
+SAMPLE, SAMPLE_SECONDS = 256, 0.2
+FEWEST_SNAPSHOTS, HISTORY_SECONDS = 5, 1.5
 FLAT = 0.95
 """Beyond this share of its range, a sigmoid or tanh has under a tenth of its steepest slope."""
 
 
 @dataclass(frozen=True)
-class Vitals:
+class LayerHealth:
     """Each dictionary goes by the layer's index. ‖·‖ is the root of the sum of squares."""
 
+    images: int
+    """The size of the fixed sample of training images."""
     size: dict[int, float]
     """‖W‖"""
     gradient: dict[int, float]
-    """‖dW‖, for a fixed sample of training images."""
+    """‖dW‖"""
     update_ratio: dict[int, float]
     """‖the latest real step‖ / ‖W‖; NaN where W is zero."""
     dead: dict[int, float]
-    """For ReLU: the share of units that put out 0 for the whole sample."""
+    """For ReLU: the share of units that put out 0 for the whole sample. A block's worst."""
     saturated: dict[int, float]
     """For sigmoid and tanh: the share of outputs on the flat ends of the curve."""
 
 
+@dataclass(frozen=True)
+class _Watched(Layer):
+    """An activation that notes, for each image and unit, how often a gradient can pass."""
+
+    activation: Layer
+    passing: list[Array] = field(default_factory=list)
+
+    def forward(self, x: Array, context: Context) -> tuple[Array, Backward]:
+        A, backward = self.activation.forward(x, context)
+        if isinstance(self.activation, ReLU):
+            passes = A > 0
+        else:
+            passes = abs(2 * A - 1 if isinstance(self.activation, Sigmoid) else A) < FLAT
+        self.passing.append(passes.mean(axis=tuple(range(1, A.ndim - 1))))
+        return A, backward
+
+
 @lru_cache(200)
-def vitals(moment: Moment) -> Vitals:
+def layer_health(snapshot: Snapshot) -> LayerHealth:
     """Runs the sample forward and back as training does, but changes nothing."""
-    model, dataset = moment.model(), moment.run.dataset()
+    model, dataset = snapshot.run.model(snapshot.step), snapshot.run.dataset()
     network, config = model.network, model.config
-    rows = training_rows(model, dataset, SAMPLE)
-    total = np.zeros(network.trainable, np.float32)
+    watched: list[tuple[int, _Watched]] = []
+
+    def watch(index: int, layer: Layer) -> Layer:
+        if isinstance(layer, ReLU | Sigmoid | Tanh):
+            watched.append((index, layer := _Watched(layer)))
+        return layer
+
+    layers = [with_leaves(layer, partial(watch, i)) for i, layer in enumerate(network.layers)]
     contexts = network.contexts(model.weights.copy(), training=True)
-    plan = plan_training(network, config.batch_size)
-    activity: dict[int, Array] = {}
-    for some in np.array_split(rows, -(-len(rows) // plan.slice_size)):
-        x, tape = model.scaling(dataset.images[some]), []
-        for index, (layer, context) in enumerate(zip(network.layers, contexts, strict=True)):
-            x, backward = layer.forward(x, context)
-            tape.append(backward)
-            if isinstance(layer, ReLU | Sigmoid | Tanh):
-                activity[index] = activity.get(index, 0) + _lively(layer, x) * len(some) / len(rows)
+    rows = training_sample(config, dataset, _sample_size(network))
+    total = np.zeros(network.trainable, np.float32)
+    for some in batches(network, rows, TRACING, fewest=2):  # batch normalisation needs two
+        Z, backward = chain(layers, model.scaling(dataset.images[some]), contexts)
         y = targets(dataset.labels[some], network.classes, config.label_smoothing)
-        d = jce_gradient(x, y) * (len(some) / len(rows))
-        for backward in reversed(tape):
-            d = backward(d)
+        backward(jce_gradient(Z, y) * (len(some) / len(rows)))
         total += network.gradient(contexts)
+        del backward  # it holds every layer's output
 
-    size = sizes(network.unpack(model.weights))
-    updates = moment.run.snapshot(moment.step)["updates"]
-    relu = {i for i in activity if isinstance(network.layers[i], ReLU)}
-    return Vitals(
-        size=size,
-        gradient=sizes(network.unpack(total)),
-        update_ratio={i: float(updates[i]) / s if s else float("nan") for i, s in size.items()},
-        dead={i: float((a == 0).mean()) for i, a in activity.items() if i in relu},
-        saturated={i: float(1 - a.mean()) for i, a in activity.items() if i not in relu},
-    )
-
-
-def vitals_if_kept(run: Run, step: int) -> Vitals | None:
-    """None if training has dropped that snapshot since it was listed."""
-    try:
-        return vitals(Moment.of(run, step))
-    except GlassnetError:
-        if run.snapshot_path(step).exists():
-            raise
-        return None
+    dead: dict[int, float] = defaultdict(float)
+    saturated: dict[int, float] = defaultdict(float)
+    for index, each in watched:
+        passing = np.concatenate(each.passing).mean(axis=0)
+        if isinstance(each.activation, ReLU):
+            dead[index] = max(dead[index], float((passing == 0).mean()))
+        else:
+            saturated[index] = max(saturated[index], float(1 - passing.mean()))
+    size, updates = _sizes(network, model.weights), snapshot.run.snapshot(snapshot.step)["updates"]
+    ratios = {i: float(updates[i]) / s if s else float("nan") for i, s in size.items()}
+    return LayerHealth(len(rows), size, _sizes(network, total), ratios, {**dead}, {**saturated})
 
 
-def _lively(layer: Layer, A: Array) -> Array:
-    """For each unit, the share of its outputs through which a gradient can pass."""
-    if isinstance(layer, ReLU):
-        lively = A > 0
-    else:
-        lively = abs(2 * A - 1 if isinstance(layer, Sigmoid) else A) < FLAT
-    return np.asarray(lively.mean(axis=tuple(range(A.ndim - 1))))
+def health_history(run: Run, progress: OnProgress = unheard) -> dict[int, LayerHealth]:
+    """By step, for as many of the run's snapshots as can be afforded."""
+    steps, images, history = run.snapshots(), _sample_size(run.network), {}
+    count = affordable(run.network, images * len(steps), HISTORY_SECONDS, TRACING) // images
+    chosen = spread(steps, max(count, FEWEST_SNAPSHOTS))
+    for done, step in enumerate(chosen):
+        progress(done / len(chosen))
+        try:
+            history[step] = layer_health(Snapshot.of(run, step))
+        except GlassnetError:
+            if run.snapshot_path(step).exists():  # or else training has just dropped it
+                raise
+    return history
 
 
-def sizes(layers: list[dict[str, Array]]) -> dict[int, float]:
-    """‖W‖, by the layer's index."""
-    weighted = {i: own["W"].astype(np.float64) for i, own in enumerate(layers) if "W" in own}
-    return {i: float(np.linalg.norm(W)) for i, W in weighted.items()}
+def spread(steps: list[int], most: int) -> list[int]:
+    """The first, the last, and others evenly between."""
+    return sorted({steps[round(place)] for place in np.linspace(0, len(steps) - 1, most)})
+
+
+def with_leaves(layer: Layer, change: Callable[[Layer], Layer]) -> Layer:
+    """The layer changed; or for a block, each layer however deep inside."""
+    if isinstance(layer, Block):
+        return replace(layer, layers=tuple(with_leaves(each, change) for each in layer.layers))
+    return change(layer)
 
 
 @lru_cache(200)
-def histogram(moment: Moment, layer: int, as_change: bool = False) -> tuple[Array, Array]:
+def histogram(snapshot: Snapshot, layer: int, as_change: bool = False) -> tuple[Array, Array]:
     """The middles of the bins, and the density of the layer's weights in each."""
-    W = layer_weights(moment, layer, as_change)
+    W = layer_weights(snapshot, layer, as_change)
     limit = float(abs(W).max()) or 1e-3
     bins = min(61, W.size // 64 * 2 + 9)  # odd, so that 0 is in the middle of one
     density, edges = np.histogram(W, bins, (-limit, limit), density=True)
     return (edges[:-1] + edges[1:]) / 2, density
 
 
-def layer_weights(moment: Moment, layer: int, as_change: bool = False) -> Array:
-    """W, or W less its value at the start."""
-    model = moment.model()
-    W = model.network.unpack(model.weights)[layer]["W"]
-    return W - layer_weights(Moment.of(moment.run, 0), layer) if as_change else W
+def layer_weights(snapshot: Snapshot, layer: int, as_change: bool = False) -> Array:
+    """W, or W less its value at the start. Several arrays come as one row."""
+    network, weights = snapshot.run.network, snapshot.run.snapshot(snapshot.step)["weights"]
+    arrays = network.unpack(weights)[layer]
+    found = [arrays[name] for name, p in network.parameters[layer].items() if p.role == "weight"]
+    W = found[0] if len(found) == 1 else np.concatenate(found, axis=None)
+    return W - layer_weights(Snapshot.of(snapshot.run, 0), layer) if as_change else W
+
+
+def _sample_size(network: Network) -> int:
+    return affordable(network, SAMPLE, SAMPLE_SECONDS, TRACING)
+
+
+def _sizes(network: Network, vector: Array) -> dict[int, float]:
+    """‖W‖ in the weights or in a gradient, for each layer that learns."""
+    learnt = (
+        [vector[at] for at in places.values() if at.stop <= network.weight_count]
+        for places in network.places
+    )
+    return {index: _norm(arrays) for index, arrays in enumerate(learnt) if arrays}
+
+
+def _norm(rows: Iterable[Array]) -> float:
+    return float(sum(np.einsum("i,i", row, row, dtype=np.float64) for row in rows) ** 0.5)

@@ -6,8 +6,7 @@ from typing import Any
 
 from ...runs.run import Run
 from ..budget import OnProgress
-from ..layer_health import Vitals as LayerHealth
-from ..layer_health import vitals as layer_health
+from ..layer_health import LayerHealth, layer_health
 from ..snapshot import Score, Snapshot, training_score
 from .finding import Cause, Finding
 from .probe import MOST_STEPS, Probe, probe_for, usual_rate
@@ -17,7 +16,6 @@ GOOD = 0.92
 GROWTH = 0.1
 """Training k times as long should multiply the odds of a right answer by k to this power."""
 RELAPSE = 0.07
-HARMLESS_L2, USUAL_L2 = 3e-4, 1e-4
 
 
 class Evidence:
@@ -54,8 +52,10 @@ class Evidence:
 
     @cached_property
     def suited_rate(self) -> float:
-        probe = self.probe
-        return probe.best_rate(self._progress) if probe else usual_rate(self.config.optimizer)
+        if not self.probe:
+            return usual_rate(self.config.optimizer)
+        rate = self.probe.best_rate(self._progress)
+        return self.probe.for_batch(rate, self.config.batch_size)
 
     @cached_property
     def failing(self) -> bool:

@@ -63,6 +63,12 @@ class Probe:
         equals = [each for each in (rung + 1, rung, rung - 1) if accuracy(each) > top - TIE]
         return RATES[next((e for e in equals if accuracy(e + 1) > top - CLIFF), equals[-1])]
 
+    def for_batch(self, rate: float, batch_size: int) -> float:
+        """Far larger batches than the probe's are steadier: they get the next rate, if it works."""
+        higher = min((each for each in RATES if each > rate), default=rate)
+        large = batch_size >= 10 * self.config.batch_size
+        return higher if large and self.accuracy(higher) > self.accuracy(rate) - CLIFF else rate
+
     def accuracy(self, rate: float, l2: float = 0) -> float:
         """On the sample of training images that the run is judged on; 0 if it diverges."""
         return _accuracy(self, rate, l2)

@@ -10,7 +10,8 @@ from typing import Any
 from ...nn.activations import LeakyReLU, ReLU, Sigmoid, Tanh
 from ...nn.dropout import Dropout
 from ...nn.layer import Layer
-from ...nn.notation import format_layers, parse_layers
+from ...nn.notation import format_layers
+from ..layer_health import with_leaves
 from .evidence import GOOD, Evidence
 from .finding import Finding
 from .probe import usual_rate
@@ -56,7 +57,7 @@ def _brief(case: Evidence) -> Finding | None:
 
 
 def _vanishing(case: Evidence) -> Finding | None:
-    if not case.poor or len(case.start.saturated) < 2:
+    if not case.poor or min(len(case.start.saturated), len(case.start.gradient)) < 2:
         return None
     first, *_, last = case.start.gradient.values()
     if first >= last / 8:
@@ -93,7 +94,7 @@ def _overfitting(case: Evidence) -> Finding | None:
     elif case.accuracy - accuracy < (0.1 if case.accuracy >= GOOD else 0.2) or case.poor:
         return None
     changes: dict[str, Any] = {}
-    layers = parse_layers(case.config.layers)
+    layers = case.config.hidden_layers()
     if layers and not any(isinstance(layer, Dropout) for layer in layers):
         changes["layers"] = format_layers([*layers, Dropout(0.3)])
     if not case.config.shift:
@@ -111,8 +112,10 @@ def _stalled(case: Evidence) -> Finding | None:
 
 
 def _swapped(case: Evidence, old: Any, new: Layer) -> str:
-    layers = parse_layers(case.config.layers)
-    return format_layers(new if isinstance(layer, old) else layer for layer in layers)
+    return format_layers(
+        with_leaves(layer, lambda leaf: new if isinstance(leaf, old) else leaf)
+        for layer in case.config.hidden_layers()
+    )
 
 
 RULES: tuple[Callable[[Evidence], Finding | None], ...] = (

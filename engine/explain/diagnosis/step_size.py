@@ -3,14 +3,15 @@
 from math import log
 
 from ..units import layer_names
-from .evidence import HARMLESS_L2, USUAL_L2, Evidence
+from .evidence import Evidence
 from .finding import Cause, Finding
 
 OFF, FAR_OFF = 2.5, 9
 """A rate this many times above or below the suited one is suspect."""
 L2_COST = 0.05
-HEAVY_L2, CRUSHING_L2 = 0.003, 0.1
-MOSTLY_DEAD = 0.6
+USUAL_L2, HARMLESS_L2, HEAVY_L2, CRUSHING_L2 = 1e-4, 3e-4, 0.003, 0.1
+MOSTLY_DEAD, ENOUGH_IMAGES = 0.6, 32
+"""On fewer images than this, many a living unit would happen to put out only 0."""
 
 
 def crushing_l2(case: Evidence) -> Finding | None:
@@ -72,7 +73,7 @@ def slow_l2(case: Evidence) -> Finding | None:
 def dead_layer(case: Evidence) -> str:
     """A sentence on the layer with the most dead units, if most of them are."""
     layer, share = max(case.end.dead.items(), key=lambda item: item[1], default=(0, 0.0))
-    if share < MOSTLY_DEAD:
+    if share < MOSTLY_DEAD or case.end.images < ENOUGH_IMAGES:
         return ""
     return (
         f"In layer {layer_names(case.run.network)[layer]}, {share:.0%} of the units put out 0 for "

@@ -1,20 +1,18 @@
-"""Each layer's vital signs over the whole of training."""
-
-from functools import partial
+"""How well each layer learnt, over the whole of training."""
 
 import numpy as np
 import streamlit as st
 
-from engine.explain.layer_health import SAMPLE, histogram, vitals_if_kept
-from engine.explain.snapshot import Moment
+from engine.explain.layer_health import health_history, histogram, spread
+from engine.explain.snapshot import Snapshot
 from engine.explain.units import layer_names
 from engine.nn.layer import Array
 from engine.runs.run import Run
 
 from ..chart import chart
-from ..progress_bar import with_progress
+from ..choices import kept
+from ..progress_bar import progress_bar
 from ..still_training import redrawn_if_dropped
-from .inside import choose_layer
 from .inside_figures import histograms, over_time
 from .timeline import epoch_label
 
@@ -23,9 +21,10 @@ MOST_HISTOGRAMS = 6
 
 
 def health(run: Run) -> None:
-    steps, per_epoch = run.snapshots(), run.state().steps_per_epoch
-    measured = with_progress("Measuring every layer…", partial(vitals_if_kept, run), steps)
-    signs = {step: sign for step, sign in zip(steps, measured, strict=True) if sign}
+    per_epoch = run.state().steps_per_epoch
+    with progress_bar("Measuring every layer…") as report:
+        signs = health_history(run, report)
+    first = next(iter(signs.values()))
     epochs = np.array(list(signs)) / per_epoch
     names = layer_names(run.network)
 
@@ -57,10 +56,13 @@ def health(run: Run) -> None:
         show("Update-to-weight ratio", hint, lines("update_ratio"))
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown("**Weights over time**")
-            layer = choose_layer(run.network)
-        steps, series = run.snapshots(), {}
-        for place in np.linspace(0, len(steps) - 1, MOST_HISTOGRAMS).astype(int):
-            with redrawn_if_dropped(run, step := steps[place]):
-                series[epoch_label(step, per_epoch)] = histogram(Moment.of(run, step), layer)
+            layer = kept(
+                st.selectbox, "Layer", "health.layer", min(first.size), options=list(first.size),
+                format_func=names.__getitem__, label_visibility="collapsed", width=220,
+            )  # fmt: skip
+        series = {}
+        for step in spread(list(signs), MOST_HISTOGRAMS):
+            with redrawn_if_dropped(run, step):
+                series[epoch_label(step, per_epoch)] = histogram(Snapshot.of(run, step), layer)
         chart(histograms(series), "histograms", height=HEIGHT, label="Weight histograms")
-    st.caption(f"Using all {len(signs)} kept sets of weights, and up to {SAMPLE} training images.")
+    st.caption(f"Measured at {len(signs)} steps, on {first.images} training images.")
