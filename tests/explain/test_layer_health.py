@@ -43,7 +43,7 @@ def test_dead_and_saturated_units_are_counted(mnist):
 
 
 def test_a_block_counts_as_one_layer_and_a_frozen_one_has_no_gradient(mnist):
-    layers = "frozen(dense 4), residual(dense 4, relu, dense 4)"
+    layers = "flatten, frozen(dense 4), residual(dense 4, relu, dense 4)"
     config = RunConfig(layers=layers, epochs=1, train_images=100)
     network = config.network((28, 28, 1), 10)
     weights = np.zeros(network.size, np.float32)
