@@ -1,0 +1,134 @@
+"""The part of the diagram that no image changes: titles, receptive fields, and weights."""
+
+from collections.abc import Sequence
+from math import prod
+
+import numpy as np
+
+from ...nn.dense import Flatten
+from ...nn.dropout import Dropout
+from ...nn.layer import Array, Layer, Shape
+from ...nn.notation import format_layer
+from .packing import Payload, pack, spacing
+from .stages import Column, Layout, is_local
+
+Field = tuple[tuple[int, int, int], ...]
+"""For rows and for columns: pixel i sees `size` input pixels, from `first + i * jump` on."""
+LARGEST_KERNEL = 16
+
+
+def structure(layout: Layout, weights: Array | None, hidden: Sequence[Layer]) -> Payload:
+    """`hidden` is the network's layers as the user wrote them, which is how edits name them."""
+    network = layout.network
+    arrays = None if weights is None else network.unpack(weights)
+    fields: list[Field | None] = [((0, 1, 1), (0, 1, 1))]
+    written: dict[int, int] = {}
+    for index, (layer, shape) in enumerate(zip(network.layers, network.shapes, strict=False)):
+        fields.append(_widened(fields[-1], layer, shape))
+        if len(written) < len(hidden) and layer == hidden[len(written)]:
+            written[index] = len(written)
+
+    columns = []
+    for place, column in enumerate(layout.columns):
+        stage, head = column.stage, network.layers[column.stage.start]
+        pooled = max(i for i in range(stage.stop + 1) if network.shapes[i] == stage.shape)
+        own = range(0) if column.folded else range(stage.start, stage.stop)
+        described = {
+            "stage": column.number,
+            "kind": stage.kind,
+            "title": _title(layout, column),
+            "layers": [chip(network.layers[i], written[i]) for i in own if i in written],
+            "count": stage.count,
+            "units": column.units,
+            "shape": network.shapes[stage.active],
+            "outShape": stage.shape,
+            "steps": _acting(network.layers[stage.summed : stage.active]),
+            "after": _acting(network.layers[stage.active : stage.stop]),
+            "field": fields[stage.active],
+            "outField": fields[pooled],
+            "pool": _pool(network.layers, network.shapes, stage.active, stage.stop),
+            "skip": stage.kind == "block" and head.kind == "residual",
+            "folded": [
+                {"stage": n, "text": chip(network.layers[layout.stages[n].start], 0)["text"]}
+                for n in column.folded
+            ],
+            "parameters": sum(
+                prod(parameter.shape)
+                for parameters in network.parameters[stage.start : stage.stop]
+                for parameter in parameters.values()
+                if parameter.role != "statistic"
+            ),
+        }
+        if stage.kind == "conv":
+            described["window"] = _widened(fields[0], head, network.shapes[stage.start])
+        if arrays and stage.kind in ("conv", "dense"):
+            described |= _weights(arrays[stage.start]["W"], layout.columns[place - 1], column)
+        columns.append(described)
+    return {"columns": columns}
+
+
+def chip(layer: Layer, index: int) -> Payload:
+    text = format_layer(layer)
+    short = layer.kind if layer.inner else " ".join(text.split()[:2])
+    return {"index": index, "text": short[:40], "full": text[:300]}
+
+
+def _acting(layers: Sequence[Layer]) -> list[str]:
+    return [layer.kind for layer in layers if type(layer) not in (Flatten, Dropout)]
+
+
+def _title(layout: Layout, column: Column) -> str:
+    stage, earlier = column.stage, layout.stages[1 : column.number]
+    if stage.kind == "input":
+        return "What it sees"
+    if column is layout.columns[-1]:
+        return "Its answer"
+    if column.folded:
+        return f"{len(column.folded)} stages, folded"
+    if stage.kind == "conv":
+        depth = sum(before.kind in ("conv", "block") for before in earlier)
+        return ("Finds edges", "Finds shapes", "Finds parts")[min(depth, 2)]
+    if stage.kind == "dense":
+        return "Weighs them" if earlier else "Finds patterns"
+    return "Refines them" if stage.kind == "block" else "Transforms"
+
+
+def _widened(field: Field | None, layer: Layer, shape: Shape) -> Field | None:
+    """The receptive field after a layer, or None if that is everything or is not known."""
+    if field is None or len(shape) != 3:
+        return None
+    for inner in layer.inner:
+        field, shape = _widened(field, inner, shape), inner.output_shape(shape)
+    if layer.inner or is_local(layer):
+        return field
+    if layer.window is None or field is None:
+        return None
+    size, stride = layer.window
+    return tuple(
+        (first - layer.margins(length)[0] * jump, jump * stride, seen + (size - 1) * jump)
+        for (first, jump, seen), length in zip(field, shape, strict=False)
+    )
+
+
+def _pool(layers: Sequence[Layer], shapes: Sequence[Shape], start: int, stop: int) -> Field | None:
+    """What each pixel of values[stop] sees of values[start]."""
+    field: Field | None = ((0, 1, 1), (0, 1, 1))
+    for index in range(start, stop):
+        if len(shapes[index + 1]) == 3:
+            field = _widened(field, layers[index], shapes[index])
+    return field
+
+
+def _weights(W: Array, source: Column, column: Column) -> Payload:
+    """`links` is the summed weight between shown units; `kernels` is (units, sources, h, w)."""
+    shape, sources = source.stage.shape, list(source.units)
+    W = W[..., list(column.units)]
+    links = W.reshape(-1, source.stage.count, W.shape[-1])[:, sources].sum(axis=0)
+    described = {"links": pack(links)}
+    if column.stage.kind == "conv":
+        step = spacing(W.shape[:3], LARGEST_KERNEL)
+    elif source.stage.kind == "input" and len(shape) == 3:
+        W, step = W.reshape(*shape, -1), spacing(shape)
+    else:
+        return described
+    return described | {"kernels": pack(np.transpose(W[::step, ::step, sources], (3, 2, 0, 1)))}

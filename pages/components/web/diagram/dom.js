@@ -1,0 +1,50 @@
+// Elements and numbers as text. Strings become text nodes, so that a class name is never markup.
+
+export function element(tag, className = "", ...children) {
+  const made = Object.assign(document.createElement(tag), { className });
+  made.append(...children.flat().filter((child) => child || child === 0));
+  return made;
+}
+
+export function button(className, text, onclick, label) {
+  const made = Object.assign(element("button", className, text), { type: "button", onclick });
+  if (label) made.ariaLabel = made.title = label;
+  return made;
+}
+
+export function setText(node, text) {
+  if (node.textContent !== text) node.textContent = text;
+}
+
+// All numbers of one sum get the decimals that suit `scale`, the largest of them.
+export function figure(value, scale = value) {
+  if (value === null) return "overflow";
+  const size = Math.abs(scale);
+  const extreme = size >= 1e5 || (size < 1e-3 && size > 0);
+  const decimals = size >= 100 ? 1 : size >= 1 || size === 0 ? 2 : size >= 0.1 ? 3 : size >= 0.01 ? 4 : 5;
+  const text = extreme && value ? value.toExponential(1) : value.toFixed(decimals);
+  return (+text === 0 ? "0" : text).replaceAll("-", "−");
+}
+
+export function signed(value, scale) {
+  const text = figure(value, scale);
+  return text.startsWith("−") || text === "0" ? text : `+${text}`;
+}
+
+export const percent = (share) => (share === null ? "–" : `${(100 * share).toFixed(1)}%`);
+export const whole = (count) => count.toLocaleString("en");
+
+// Puts a floating card beside `box` (or else under or over it), inside the window.
+export function placeBeside(card, box, preferLeft = false) {
+  const { offsetWidth: width, offsetHeight: height } = card;
+  const sides = [box.right + 14, box.left - width - 14];
+  if (preferLeft) sides.reverse();
+  let left = sides.find((x) => x >= 4 && x + width <= innerWidth - 4);
+  let top = (box.top + box.bottom - height) / 2;
+  if (left === undefined) {
+    left = Math.max(4, (innerWidth - width) / 2);
+    top = box.bottom + 10 + height < innerHeight ? box.bottom + 10 : box.top - height - 10;
+  }
+  card.style.left = `${left}px`;
+  card.style.top = `${Math.max(60, Math.min(top, innerHeight - height - 6))}px`;
+}

@@ -1,0 +1,97 @@
+// The lines between columns, on one canvas behind them.
+
+import { isImage, strengthOf } from "./columns.js";
+import { colour } from "./paint.js";
+
+const GREY = "rgb(138 147 160 / 0.55)";
+
+// Points are [along, across] the flow, which runs downwards on a narrow screen.
+export function measure(diagram) {
+  const origin = diagram.board.getBoundingClientRect();
+  const span = (node) => {
+    const box = node.getBoundingClientRect();
+    const [x, y] = [[box.left - origin.left, box.right - origin.left], [box.top - origin.top, box.bottom - origin.top]];
+    const [along, across] = diagram.upright ? [y, x] : [x, y];
+    const middle = (across[0] + across[1]) / 2;
+    return { entry: [along[0] - 2, middle], exit: [along[1] + 2, middle], side: across[0] };
+  };
+  const anchors = diagram.columns.map((column, place) => ({
+    units: column.nodes.map(span),
+    body: span(diagram.sections[place].querySelector(column.folded.length ? ".body" : ".units")),
+  }));
+  return { anchors, width: origin.width, height: origin.height };
+}
+
+function curve(pen, point, [a, from], [b, to]) {
+  pen.beginPath();
+  pen.moveTo(...point(a, from));
+  pen.bezierCurveTo(...point((a + b) / 2, from), ...point((a + b) / 2, to), ...point(b, to));
+  pen.stroke();
+}
+
+function arrowhead(pen, point, [along, across], direction) {
+  pen.beginPath();
+  pen.moveTo(...point(along - 5 * direction, across - 4));
+  pen.lineTo(...point(along, across));
+  pen.lineTo(...point(along - 5 * direction, across + 4));
+  pen.stroke();
+}
+
+// A block's skip connection passes beside it, from what it reads to what it puts out.
+function skipLine(pen, point, { entry, exit, side }) {
+  const [start, end] = [entry[0] - 12, exit[0] + 10];
+  pen.beginPath();
+  pen.moveTo(...point(start, entry[1]));
+  pen.arcTo(...point(start, side - 6), ...point(end, side - 6), 8);
+  pen.arcTo(...point(end, side - 6), ...point(end, exit[1]), 8);
+  pen.lineTo(...point(end, exit[1]));
+  pen.stroke();
+}
+
+function linesInto(column, source, values) {
+  const lines = [];
+  const merged = isImage(source); // a picture's colours share one line
+  for (let to = 0; to < column.units.length; to++) {
+    const each = source.units.map((_, from) => values.at(from, to));
+    const shown = merged ? [each.reduce((sum, value) => sum + value)] : each;
+    shown.forEach((value, from) => value && lines.push({ from, to, value }));
+  }
+  return lines.sort((a, b) => Math.abs(a.value) - Math.abs(b.value));
+}
+
+export function drawLines(diagram) {
+  const { canvas, columns, frame, geometry, pointed } = diagram;
+  const ratio = Math.min(devicePixelRatio, 2);
+  const [width, height] = [Math.round(geometry.width * ratio), Math.round(geometry.height * ratio)];
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+  const pen = canvas.getContext("2d");
+  pen.setTransform(ratio, 0, 0, ratio, 0, 0);
+  pen.clearRect(0, 0, width, height);
+  pen.lineCap = pen.lineJoin = "round";
+  const point = diagram.upright ? (along, across) => [across, along] : (along, across) => [along, across];
+
+  for (const column of columns.slice(1)) {
+    const [before, here] = geometry.anchors.slice(column.place - 1);
+    const values = frame ? column.now.lines : column.links;
+    Object.assign(pen, { strokeStyle: GREY, lineWidth: 1.5 });
+    if (column.skip) skipLine(pen, point, here.body);
+    if (!values) {
+      const ends = [[before.body.exit[0] + 2, before.body.exit[1]], [here.body.entry[0] - 2, before.body.exit[1]]];
+      curve(pen, point, ...ends);
+      arrowhead(pen, point, ends[frame?.backward ? 0 : 1], frame?.backward ? -1 : 1);
+      continue;
+    }
+    const lines = linesInto(column, columns[column.place - 1], values);
+    const largest = Math.abs(lines.at(-1)?.value);
+    const strength = !frame ? 0.45 : frame.backward ? strengthOf(frame, column.stage) : 1;
+    for (const { from, to, value } of lines) {
+      const share = Math.abs(value) / largest;
+      const lit = pointed && ((pointed.place === column.place && pointed.slot === to) || (pointed.place === column.place - 1 && pointed.slot === from));
+      const alpha = lit ? 0.35 + 0.65 * share : (0.1 + 0.7 * share) * strength * (pointed ? 0.2 : 1);
+      if (alpha < 0.03) continue;
+      pen.strokeStyle = frame ? colour(value, alpha) : `rgb(138 147 160 / ${alpha})`;
+      pen.lineWidth = 0.6 + (lit ? 3 : 2.4 * strength) * share ** 1.5;
+      curve(pen, point, before.units[from].exit, here.units[to].entry);
+    }
+  }
+}

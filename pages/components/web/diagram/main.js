@@ -1,0 +1,134 @@
+// The network diagram: keeps what the server has sent, and fits it to the room that it has.
+
+import { unpacked } from "./arrays.js";
+import { buildColumn, paintColumn, partsOf } from "./columns.js";
+import { element, figure, setText } from "./dom.js";
+import { Editor } from "./editor.js";
+import { drawLines, measure } from "./lines.js";
+import { Pointer } from "./pointer.js";
+import { Sheet } from "./sheet.js";
+
+const UPRIGHT_BELOW = 440; // pixels of width, under which the network runs downwards
+const KEYS = "Arrow keys move between units, and with Shift between pixels.";
+
+// By diagram, its columns by their digests. They outlive the element, as the server sends each once.
+const received = new Map();
+
+function legend(frame) {
+  if (!frame) return "Grey lines are weights.";
+  if (frame.overflowed) return "The numbers have overflowed; those are drawn as zero.";
+  if (frame.backward) return `The gradient of JCE = ${figure(frame.jce)} flows from the answer back to the input. Paler columns get less of it.`;
+  return "Orange adds, blue takes away; a thicker line does more. Point at anything to see its sum.";
+}
+
+class Diagram {
+  canvas = element("canvas", "lines");
+  board = element("div", "board");
+  legend = element("p", "legend");
+
+  constructor(root) {
+    Object.assign(this, { root, pointer: new Pointer(this), sheet: new Sheet(this), form: new Editor(this) });
+    root.role = "group";
+    root.ariaDescription = KEYS;
+    root.append(element("div", "scroller", this.board), this.legend, this.sheet.node, this.pointer.card, this.form.card);
+    root.onkeydown = ({ key }) => {
+      if (key !== "Escape") return;
+      this.dismiss();
+      if (!this.sheet.node.hidden) this.sheet.closer.click();
+    };
+    this.board.addEventListener("pointerdown", () => this.form.close());
+    const listening = new AbortController();
+    const whileShown = (act) => (event) => (root.isConnected ? act(event) : listening.abort());
+    const options = { capture: true, passive: true, signal: listening.signal };
+    addEventListener("pointerdown", whileShown((event) => event.composedPath().includes(root) || this.dismiss()), options);
+    addEventListener("scroll", whileShown(() => this.pointed && this.pointer.refresh()), options);
+    new ResizeObserver(() => this.columns && root.clientWidth !== this.width && this.draw(true)).observe(root);
+  }
+
+  dismiss() {
+    this.form.close();
+    this.pointer.point(null);
+  }
+
+  update(data, send) {
+    const known = received.get(data.name) ?? {};
+    const columns = data.digests.map((digest) => known[digest] ?? (data.columns[digest] && unpacked(data.columns[digest])));
+    if (columns.includes(undefined)) return send({ action: "resend" });
+    received.set(data.name, Object.fromEntries(data.digests.map((digest, place) => [digest, columns[place]])));
+    const signature = JSON.stringify([data.digests, data.frame, data.chosen, data.editor, data.label, data.names]);
+    this.send = send;
+    if (signature === this.signature) return;
+    const before = this.columns;
+    if (data.editor?.text !== this.data?.editor?.text) this.form.close();
+    Object.assign(this, { data, signature, frame: data.frame, editor: data.editor && this.form });
+    this.columns = columns.map((column, place) => ({
+      ...column,
+      place,
+      last: column.kind === "dense" && place === columns.length - 1,
+      pictured: place === 1 && !!column.kernels,
+      now: data.frame && unpacked(data.frame.columns[place]),
+      nodes: before?.[place]?.nodes,
+    }));
+    const outline = this.columns.map((c) => [c.stage, c.title, c.layers, c.shape, c.count, partsOf(c), c.folded]);
+    const built = JSON.stringify([outline, !data.frame, data.frame?.backward, data.editor?.failing, !data.editor, data.layersOpen]);
+    const fresh = built !== this.built;
+    if (fresh) this.build(built);
+    this.draw(fresh);
+    if (data.editor?.open && data.editor.open.at !== this.opened) {
+      this.opened = data.editor.open.at;
+      this.board.querySelector(`[data-index="${data.editor.open.index}"]`)?.click();
+    }
+  }
+
+  build(built) {
+    this.sections = this.columns.map((column) => buildColumn(column, this));
+    this.board.replaceChildren(this.canvas, ...this.sections);
+    this.columns[0].nodes[0].tabIndex = 0;
+    Object.assign(this, { built, pointed: null });
+    this.root.classList.toggle("backward", !!this.frame?.backward);
+    this.root.classList.toggle("editing", !!this.editor);
+    this.root.classList.toggle("openable", !!this.data.unitsOpen);
+  }
+
+  // Cells are as large as both the height and the width allow; what is left goes to the lines.
+  fit() {
+    const { root, columns, data } = this;
+    const width = (this.width = root.clientWidth);
+    this.upright = width < UPRIGHT_BELOW;
+    root.classList.toggle("upright", this.upright);
+    root.style.height = this.upright ? "" : `${data.height}px`;
+    const set = (name, value) => root.style.setProperty(name, `${value}px`);
+    if (this.upright) return set("--cell", Math.floor(width / 8 - 5));
+    const cells = columns.flatMap((column) => Object.values(partsOf(column))).reduce((a, b) => a + b);
+    const fixed = 20 + 26 * columns.filter(({ folded }) => folded.length).length + 4 * columns.length;
+    const resize = (tallest) => {
+      const cell = Math.floor(Math.max(22, Math.min(tallest, (width - fixed) / (cells + 1.15 * (columns.length - 1)))));
+      set("--cell", cell);
+      set("--gap", Math.max(this.editor ? 56 : 34, Math.min(240, (width - fixed - cell * cells) / (columns.length - 1))));
+    };
+    resize(Math.min(58, data.height / 11));
+    resize(Math.min(58, (this.board.querySelector(".body").clientHeight - 10) / 8 - 4));
+  }
+
+  draw(refit) {
+    this.root.ariaLabel = this.data.label;
+    setText(this.legend, this.data.legend || legend(this.frame));
+    this.columns.forEach((column, place) => paintColumn(column, this.sections[place], this));
+    const names = `${this.data.names}`;
+    if (refit || names !== this.names) {
+      this.fit();
+      Object.assign(this, { names, geometry: measure(this) });
+    }
+    drawLines(this);
+    this.pointer.refresh();
+    this.sheet.update();
+    this.root.dataset.drawn = performance.now();
+  }
+}
+
+export async function mount(root) {
+  const sheets = ["diagram.css", "cards.css"].map((name) => Object.assign(element("link"), { rel: "stylesheet", href: new URL(name, import.meta.url) }));
+  root.before(...sheets);
+  await Promise.all(sheets.map((sheet) => new Promise((resolve) => (sheet.onload = sheet.onerror = resolve))));
+  return new Diagram(root);
+}
