@@ -3,9 +3,11 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from engine.predict.answers import reads_digits
 from engine.runs.run import Run
 from pages.components import navigation
 from pages.components.canvas import canvas
+from pages.components.choices import kept
 from pages.components.faults import fragment
 from pages.components.predict.answer import show_reading
 from pages.components.predict.uploads import uploads
@@ -18,22 +20,20 @@ def render(title_row: DeltaGenerator) -> None:
     run = pick_run_with_weights(title_row)
     if run is None:
         return
+    info = run.record.dataset
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        source = st.segmented_control(
+        # A choice for each kind of picture, so that clothes never open on the pad for digits.
+        source = kept(
+            st.segmented_control,
             "Source",
-            list(SOURCES),
-            default="Draw",
+            f"predict.{info.preparation}",
+            "Draw" if info.preparation == "handwriting" else "Upload",
+            options=list(SOURCES),
             required=True,
             format_func=lambda name: f":material/{SOURCES[name]}: {name}",
-            key="source",
             label_visibility="collapsed",
-            persist_state="session",
         )
-        info = run.record.dataset
-        digits = info.preparation == "handwriting" and all(map(str.isdecimal, info.classes))
-        number = digits and st.toggle(
-            "Several digits", key="several-digits", persist_state="session"
-        )
+        number = reads_digits(info) and kept(st.toggle, "Several digits", "predict.number", False)
         training = run.state().active
         fragment(_weights_note, every=2 if training else None)(run, training)
     fragment({"Draw": _draw, "Upload": uploads, "Camera": _camera}[source])(run, number)
@@ -46,22 +46,23 @@ def _weights_note(run: Run, training: bool) -> None:
 
 
 def _draw(run: Run, number: bool) -> None:
-    left, right = st.columns([3, 2] if number else [1, 2], gap="medium")
+    left, right = st.columns([3, 2] if number else [1, 3], gap="medium")
     with left:
         if number:
             picture = canvas("number-pad", width=560, height=200)
         else:  # a small network reads half the size as well, and sooner
             picture = canvas("pad", shrink=2 if max(run.record.dataset.shape) <= 32 else 1)
     with right:
-        show_reading(run, picture, number, "Nothing drawn yet. Draw on the pad.")
+        hint = "Nothing drawn yet. Draw on the pad."
+        show_reading(run, picture, number, hint, pad=True, headline=right if number else left)
 
 
 def _camera(run: Run, number: bool) -> None:
-    left, right = st.columns([2, 3], gap="medium")
+    left, right = st.columns([1, 2], gap="medium")
     photo = left.camera_input("Camera", label_visibility="collapsed")
     hint = "Fill most of the frame with it, on a plain background, and take a photo."
     with right:
-        show_reading(run, photo.getvalue() if photo else None, number, hint)
+        show_reading(run, photo.getvalue() if photo else None, number, hint, headline=left)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Train: set the hyperparameters, press Train, and watch."""
+"""Train: set the hyperparameters, press Train, and watch the network learn."""
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -7,55 +7,71 @@ from engine.nn.network import Network
 from engine.runs.run import Run
 from engine.training.progress import State
 from pages.components import address, navigation
+from pages.components.choices import kept
 from pages.components.faults import guard
 from pages.components.run_picker import pick_run
 from pages.components.text import plain
 from pages.components.train.diagnosis import diagnosis
-from pages.components.train.layer_editor import diagram, layer_editor, planned_network
-from pages.components.train.live_run import live_run, preview
+from pages.components.train.layer_editor import EDITING, layer_editor, planned_network
+from pages.components.train.live_run import WIDTHS, live_run, no_curves
 from pages.components.train.run_buttons import run_buttons
+from pages.components.train.run_settings import run_settings
 from pages.components.train.sidebar import sidebar
 
 NOTES = {
     "interrupted": "This run was interrupted. Resume carries on from its last checkpoint.",
 }
+AS_CHANGE = "train.change"
 
 
 def render(title_row: DeltaGenerator) -> None:
     sidebar()
+    switch = title_row.container(width="content")
     run, state = pick_run(title_row), None
-    # Each optional part has its container, so that the chart keeps its place, and its zoom.
-    with st.container(), guard():
-        state = run.state() if run and run.record else None
     planned = planned_network()
+    can_train = isinstance(planned, Network)
+    # Each optional part has its container, so that the chart keeps its place, and its zoom.
     with st.container():
-        run_buttons(run, state, can_train=isinstance(planned, Network))
-        if st.session_state["editing"] or not isinstance(planned, Network):
+        with guard():
+            state = run.state() if run and run.record else None
+        run_buttons(run, state, can_train=can_train)
+        if run and state and (_editing(switch, run) or not can_train):
             with st.container(border=True):
-                layer_editor(planned)
-        elif state is None:
-            st.write("Press **Train** to teach this network to tell the pictures apart.")
-            st.html(diagram(planned))
+                layer_editor(planned, height=440, room=5)
+            st.markdown(f"**The chosen run**, {plain(run.name)}")
+        notes = st.container()
     if run and state:
-        _show(run, state)
-    else:
-        preview(address.settings())
+        _show(run, state, notes)
+        return
+    left, right = st.columns(WIDTHS)
+    with left:
+        layer_editor(planned, height=480, room=4)
+    with right:
+        st.write("Press **Train** to teach this network. Its progress will show here.")
+        no_curves(address.settings())
 
 
-def _show(run: Run, state: State) -> None:
-    with (notes := st.container()):
-        if message := state.message or NOTES.get(state.status):
-            bad = state.status in ("diverged", "failed")
-            (st.error if bad else st.info)(plain(message))
-    live_run(run, state, st.session_state.get("as-change", False))
+def _editing(switch: DeltaGenerator, run: Run) -> bool:
+    """The editor closes when another run is chosen or begun, so that this one is in view."""
+    if st.session_state.setdefault("edited-beside", run.id) != run.id:
+        st.session_state["edited-beside"] = run.id
+        address.choose(EDITING, False)
+    with switch:
+        return bool(kept(st.toggle, "Edit layers", EDITING, False))
+
+
+def _show(run: Run, state: State, notes: DeltaGenerator) -> None:
+    if message := state.message or NOTES.get(state.status):
+        bad = state.status in ("diverged", "failed")
+        (notes.error if bad else notes.info)(plain(message))
+    live_run(run, state, address.choice(AS_CHANGE) is True)
     with st.container(horizontal=True, vertical_alignment="center"):
         if state.model_step is not None and not state.active:
             st.caption(
                 f"Predictions and the test score use {run.weights_in_use()}.", width="stretch"
             )
-        st.toggle(
-            "Show weights as change since the start", key="as-change", persist_state="session"
-        )
+        kept(st.toggle, "Show first-layer weights as change since the start", AS_CHANGE, False)
+    run_settings(run)
     if not state.active:
         with notes, guard():  # last, as it can take a moment the first time
             diagnosis(run)

@@ -1,9 +1,12 @@
 """The JavaScript, CSS and HTML in web/."""
 
+import hashlib
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
+from streamlit.components.v1 import declare_component
 
 WEB = Path(__file__).parent / "web"
 
@@ -15,3 +18,14 @@ def web_component(name: str, *, isolate_styles: bool = True) -> Any:
         k: path.read_text("utf-8") for k, path in paths.items() if path.exists()
     }
     return st.components.v2.component(f"glassnet_{name}", isolate_styles=isolate_styles, **parts)
+
+
+def served(folder: Path) -> str:
+    """The address of a folder of scripts. It changes with them, as browsers keep what they load."""
+    return f"component/{declare_component(_versioned_name(folder), path=folder).name}"
+
+
+@cache
+def _versioned_name(folder: Path) -> str:
+    written = sorted((path.name, path.stat().st_mtime_ns) for path in folder.iterdir())
+    return f"{folder.name}_{hashlib.sha256(repr(written).encode()).hexdigest()[:8]}"

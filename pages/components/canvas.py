@@ -20,7 +20,7 @@ def canvas(
     frame = st.session_state.get(key, {}).get("frame") or {}
     wiped = st.session_state.get(f"{key}-wiped", 0)
     # The pad sends its next frame once it sees the last one echoed, so frames never pile up.
-    data = {"echo": frame.get("id"), "wiped": wiped}
+    data = {"name": key, "echo": frame.get("id"), "wiped": wiped}
     data |= {"width": width, "height": height, "live": live, "shrink": shrink}
     _canvas(key=key, data=data, on_frame_change=lambda: None)
     return drawing(key)

@@ -9,9 +9,8 @@ from typing import Any
 
 import plotly.io
 from plotly.graph_objects import Figure
-from streamlit.components.v1 import declare_component
 
-from .assets import web_component
+from .assets import served, web_component
 from .colours import SERIES
 
 plotly.io.templates.default = "none"  # a named one costs 16 ms a figure; web/chart.js has ours
@@ -30,11 +29,10 @@ def chart(
 
     A clickable chart returns the last point clicked: trace, index, x, y and customdata.
     """
-    # Only a way to serve plotly.js from the installed package, with no network.
-    folder = declare_component("plotly", path=Path(plotly.__file__).parent / "package_data")
+    folder = served(Path(plotly.__file__).parent / "package_data")  # so it needs no network
     data = {
         "figure": plotly.io.to_json(figure, validate=False),
-        "script": f"component/{folder.name}/plotly.min.js",
+        "script": f"{folder}/plotly.min.js",
         "colours": SERIES,
         "height": height,
         "label": label,

@@ -45,11 +45,7 @@ class Reading:
         with np.errstate(all="ignore"):
             for layer, context in zip(network.layers, network.contexts(model.weights), strict=True):
                 y, step_back = layer.forward(values[-1], context)
-                gate: Array | int = 1
-                if off and len(values) == off[0].active:
-                    gate = np.arange(y.shape[-1]) != off[1]
-                if off and len(values) == off[0].stop:
-                    gate = np.arange(y.size).reshape(y.shape) % off[0].count != off[1]
+                gate = off[0].gate(len(values), y.shape[1:], off[1]) if off else 1
                 values.append(y * gate)
                 if backward:
                     tape.append((step_back, gate))
@@ -63,9 +59,10 @@ class Reading:
         return cls(model, image, label, [v[0] for v in values], [d[0] for d in gradients])
 
 
-def frame(layout: Layout, reading: Reading, temperature: float = 1.0) -> Payload:
-    """The logits are divided by `temperature` before softmax."""
+def frame(layout: Layout, reading: Reading) -> Payload:
+    """Going backward, probabilities are those that training sees, without calibration."""
     model, label = reading.model, reading.label
+    temperature = 1.0 if reading.gradients else model.temperature
     shown = reading.gradients or reading.values
     with np.errstate(all="ignore"):
         columns = [_column(layout, place, reading) for place in range(len(layout.columns))]
@@ -77,7 +74,6 @@ def frame(layout: Layout, reading: Reading, temperature: float = 1.0) -> Payload
         "columns": columns,
         "sizes": [number(size) for size in sizes],
         "overflowed": not np.isfinite(sizes).all(),
-        "names": [model.classes[unit][:80] for unit in classes],
         "shares": [number(share) for share in np.exp(log_shares[list(classes)])],
         "best": best,
         "label": label,
@@ -123,7 +119,7 @@ def _returned_terms(
     if not readers or readers[0].kind != "dense" or len(column.stage.shape) != 1:
         return {}
     W = arrays[readers[0].start]["W"][list(column.units)]
-    return largest_terms((W * gradients[readers[0].summed]).T)
+    return largest_terms((W * gradients[readers[0].summed]).T) | {"readers": readers[0].count}
 
 
 def _all_units(layout: Layout, opened: int, shown: list[Array]) -> Payload:

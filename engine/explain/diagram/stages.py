@@ -9,7 +9,6 @@ import numpy as np
 from ...nn.batchnorm import BatchNorm
 from ...nn.convolution import Conv
 from ...nn.dense import Dense, Flatten
-from ...nn.dropout import Dropout
 from ...nn.layer import Array, Layer, Shape
 from ...nn.network import Network
 
@@ -39,6 +38,12 @@ class Stage:
     def count(self) -> int:
         """How many units it has. A convolution's unit is a whole feature map."""
         return self.shape[2] if len(self.shape) == 3 else prod(self.shape)
+
+    def gate(self, place: int, shape: Shape, unit: int) -> Array | int:
+        """What values[place], of that shape, is multiplied by when the unit is switched off."""
+        if place not in (self.active, self.stop):
+            return 1
+        return np.asarray(np.arange(prod(shape)).reshape(shape) % self.count != unit)
 
 
 @dataclass(frozen=True)
@@ -74,7 +79,7 @@ class Layout:
 
 def is_local(layer: Layer) -> bool:
     """Whether, in prediction, each number that it puts out comes from one that it is given."""
-    return layer.elementwise or type(layer) in (BatchNorm, Dropout)
+    return layer.elementwise or type(layer) is BatchNorm
 
 
 def stages(network: Network) -> tuple[Stage, ...]:
@@ -82,7 +87,7 @@ def stages(network: Network) -> tuple[Stage, ...]:
     for index, layer in enumerate(network.layers):
         last, stop, shape = found[-1], index + 1, network.shapes[index + 1]
         pool = layer.window and not layer.inner and not network.parameters[index]
-        if type(layer) is Flatten or (is_local(layer) and not layer.inner):
+        if type(layer) is Flatten or is_local(layer):
             unbroken = last.active == index and shape == network.shapes[index]
             found[-1] = replace(last, stop=stop, active=stop if unbroken else last.active)
         elif pool and last.kind != "input" and shape[2:] == last.shape[2:]:

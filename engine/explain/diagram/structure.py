@@ -1,7 +1,6 @@
 """The part of the diagram that no image changes: titles, receptive fields, and weights."""
 
 from collections.abc import Sequence
-from math import prod
 
 import numpy as np
 
@@ -17,7 +16,7 @@ Field = tuple[tuple[int, int, int], ...]
 LARGEST_KERNEL = 16
 
 
-def structure(layout: Layout, weights: Array | None, hidden: Sequence[Layer]) -> Payload:
+def structure(layout: Layout, weights: Array | None, hidden: Sequence[Layer]) -> list[Payload]:
     """`hidden` is the network's layers as the user wrote them, which is how edits name them."""
     network = layout.network
     arrays = None if weights is None else network.unpack(weights)
@@ -52,19 +51,28 @@ def structure(layout: Layout, weights: Array | None, hidden: Sequence[Layer]) ->
                 {"stage": n, "text": chip(network.layers[layout.stages[n].start], 0)["text"]}
                 for n in column.folded
             ],
-            "parameters": sum(
-                prod(parameter.shape)
-                for parameters in network.parameters[stage.start : stage.stop]
-                for parameter in parameters.values()
-                if parameter.role != "statistic"
-            ),
         }
         if stage.kind == "conv":
             described["window"] = _widened(fields[0], head, network.shapes[stage.start])
         if arrays and stage.kind in ("conv", "dense"):
             described |= _weights(arrays[stage.start]["W"], layout.columns[place - 1], column)
         columns.append(described)
-    return {"columns": columns}
+    return columns
+
+
+def failed_column(hidden: Sequence[Layer], index: int) -> Payload:
+    """Stands for the layer that cannot work, and those after it."""
+    return {
+        "stage": -1,
+        "kind": "failed",
+        "title": "Cannot work",
+        "layers": [chip(layer, place) for place, layer in enumerate(hidden) if place >= index],
+        "count": 0,
+        "units": (),
+        "shape": (0,),
+        "folded": (),
+        "skip": False,
+    }
 
 
 def chip(layer: Layer, index: int) -> Payload:

@@ -5,37 +5,57 @@ from html import escape
 import numpy as np
 import streamlit as st
 from PIL import ImageDraw
+from streamlit.delta_generator import DeltaGenerator
 
 from engine.errors import GlassnetError
 from engine.explain.attribution import nearest_training_images, occlusion_map
+from engine.explain.diagram import Reading
 from engine.predict.answers import Answer, Number, classify, read_number
 from engine.runs.run import Run
 from engine.training.model import Model
 
+from ..choices import kept
 from ..colours import BLUE, ORANGE
+from ..diagram import Subject, network_diagram
 from ..faults import guard
-from ..images import bars, diverging, gallery
+from ..images import diverging, gallery
 from .teaching import teaching
 
 DETAILS = ("How it was prepared", "Why this answer", "Wrong? Teach it")
 
 
-def show_reading(run: Run, picture: bytes | None, number: bool, hint: str) -> None:
-    """The answer, or the hint if there is no picture; then the details on request."""
+def show_reading(
+    run: Run,
+    picture: bytes | None,
+    number: bool,
+    hint: str,
+    *,
+    pad: bool = False,
+    headline: DeltaGenerator | None = None,
+) -> None:
+    """The answer, or the hint if there is no picture; the network; then details on request.
+
+    `pad` says that the picture was drawn on one. The answer goes in `headline`, if there is one.
+    """
     model, answer, shown = run.model(), None, f'<p class="hint">{hint}</p>'
     try:
         if picture is not None and number:
-            shown = _number(read_number(model, picture))
+            shown = _number(read_number(model, picture, pad=pad))
         elif picture is not None:
-            answer = classify(model, picture)
-            st.session_state["last-picture"] = picture
-            shown = _headline(answer, answer.label) + bars(answer.probabilities)
+            answer = classify(model, picture, pad=pad)
+            st.session_state["last-picture"] = picture, pad
+            shown = _headline(answer, answer.label)
     except GlassnetError as error:
         shown = f'<p class="hint" role="alert">{escape(str(error))}</p>'
-    st.html(f'<div class="reading">{shown}</div>')
+    (headline or st).html(f'<div class="reading">{shown}</div>')
     if number:
         return
-    detail = st.pills("Details", DETAILS, key="detail", label_visibility="collapsed")
+    subject = Subject.of(model, answer and Reading.of(model, answer.pixels), ranked_by=model)
+    label = f"it reads {answer.label}" if answer else "waiting for a picture"
+    network_diagram("reading-diagram", subject, label=label, height=490 if headline else 440)
+    detail = kept(
+        st.pills, "Details", "predict.detail", None, options=DETAILS, label_visibility="collapsed"
+    )
     if detail == DETAILS[2]:
         teaching(run, answer)
     elif detail and answer is None:
@@ -49,13 +69,11 @@ def show_reading(run: Run, picture: bytes | None, number: bool, hint: str) -> No
 
 def _headline(reading: Answer | Number, text: str) -> str:
     verdict = "It reads" if reading.sure else "Not sure. Its best guess is"
-    seen = (
-        gallery([reading.pixels], ["What it sees"], size=112) if isinstance(reading, Answer) else ""
-    )
     return (
-        f'<div class="answer"><div class="{"" if reading.sure else "unsure"}" role="status">'
-        f'{verdict}<strong data-testid="answer">{escape(text)}</strong>'
-        f"{reading.confidence:.1%} likely</div>{seen}</div>"
+        f'<div class="answer {"" if reading.sure else "unsure"}" role="status">'
+        f'<span>{verdict}</span><strong class="{"long" if len(text) > 5 else ""}" '
+        f'data-testid="answer">{escape(text)}</strong> {reading.confidence:.1%} likely'
+        f"<small>{escape(reading.reason)}</small></div>"
     )
 
 

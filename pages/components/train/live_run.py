@@ -1,30 +1,36 @@
-"""A run as it trains: figures, progress, curves, first-layer weights and sample guesses."""
+"""A run as it trains: figures, its network reading an image, curves, and first-layer weights."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from html import escape
 
 import numpy as np
 import streamlit as st
 
-from engine.data.builtin import needs_download
-from engine.data.catalog import load_dataset
 from engine.errors import GlassnetError
-from engine.nn.convolution import Conv
+from engine.explain.budget import affordable
+from engine.explain.diagram import Reading
+from engine.explain.probing import first_layer
+from engine.explain.snapshot import default_part
 from engine.runs.locks import cores_are_taken
 from engine.runs.run import CURVE, Run
 from engine.training.config import RunConfig
 from engine.training.model import Model
 from engine.training.progress import State
 
+from .. import address
 from ..chart import chart
 from ..curves import training_curves
-from ..faults import fragment
+from ..diagram import Subject, network_diagram
+from ..faults import fragment, guard
 from ..images import gallery, headline_figures, signed_tiles, weight_tiles
 from ..text import percent
+from .layer_editor import EDITING, open_editor
 
-REFRESH_SECONDS = 0.6
+REFRESH_SECONDS = 0.8
 STARTING_SECONDS = 0.1
-GUESSES = 12
+GUESSES, GUESSING_SECONDS = 12, 0.02
+WIDTHS = (16, 9)
+"""Of the diagram and the curves."""
 
 
 def live_run(run: Run, state: State, as_change: bool) -> None:
@@ -32,42 +38,48 @@ def live_run(run: Run, state: State, as_change: bool) -> None:
     busy = state.active or run.busy  # a stopped run's worker still has the test set to score
     starting = state.status == "queued" and not cores_are_taken()
     every = STARTING_SECONDS if starting else REFRESH_SECONDS
-    fragment(_draw, every if busy else None)(run, state.status, busy, as_change)
+    shown = state.status, address.choice(EDITING)
+    fragment(_draw, every if busy else None)(run, shown, busy, as_change)
 
 
-def _draw(run: Run, status: str, busy: bool, as_change: bool) -> None:
+def _draw(run: Run, shown: tuple[str, object], busy: bool, as_change: bool) -> None:
     if not run.folder.exists():
         st.rerun()
     state, config = run.state(), run.config
-    if state.status != status or (busy and not state.active and not run.busy):
+    ended = busy and not state.active and not run.busy
+    if ended or shown != (state.status, address.choice(EDITING)):
         st.rerun()
     curve = run.curve()
     done = min(state.step / state.steps_per_epoch / config.total_epochs, 1.0)
     latest = float(curve["val_accuracy"][-1]) if len(curve) and state.active else state.val_accuracy
-    st.html(_figures(state, config.total_epochs, latest))
-    st.progress(1.0 if state.status == "finished" else done)
+    figures = _figures(state, config.total_epochs, latest)
+    st.html(f'{figures}<progress value="{1 if state.status == "finished" else done:.3f}">')
 
-    left, right = st.columns([3, 2], gap="medium")
-    with left:
+    left, right = st.columns(WIDTHS)
+    with right:
         figure = training_curves(curve, config, state, run.id)
-        chart(figure, "curves", height=440, label="JCE and accuracy by epoch")
-    if state.model_step is not None:
-        with right:
-            st.html(_pictures(run, state.step, state.train_seconds, as_change))
+        chart(figure, "curves", height=320, label="JCE and accuracy by epoch")
+    if state.model_step is None:
+        return
+    # Pictures and figures come from the same weights: the latest, and in the end those in use.
+    model = run.model("latest" if state.active else None)
+    which = "the latest weights" if state.active else run.weights_in_use()
+    with left, guard():
+        subject, guesses = _pictures(run, model)
+        reads = "reads an image with" if subject.reading else "has"
+        network_diagram(
+            "run-diagram", subject, label=run.name, height=470, room=4, layersOpen=True,
+            on_event=partial(open_editor, config.layers),
+            legend=f"This run {reads} {which}. Orange adds, blue takes away.",
+        )  # fmt: skip
+        st.html(guesses.replace("{which}", which, 1))
+    right.html(_first_layer(run, model, as_change))
 
 
-def preview(config: RunConfig) -> None:
-    """For a page with no run. It also has the chart's script and the data ready for the first."""
-    left, right = st.columns([3, 2], gap="medium")
-    with left:
-        figure = training_curves(np.empty(0, CURVE), config, State(), "")
-        chart(figure, "no-curves", height=380, label="Where the curves will be")
-    if not needs_download(config.dataset):
-        dataset = load_dataset(config.dataset)
-        rows = dataset.train[:: max(len(dataset.train) // 24, 1)][:24]
-        captions = [dataset.info.classes[label] for label in dataset.labels[rows]]
-        title = f"<p><b>Some of the {len(dataset.train):,} training images</b></p>"
-        right.html(title + gallery(dataset.images[rows], captions, size=52))
+def no_curves(config: RunConfig) -> None:
+    """For a page with no run. It also has the chart's script ready for the first."""
+    figure = training_curves(np.empty(0, CURVE), config, State(), "")
+    chart(figure, "no-curves", height=420, label="Where the curves will be")
 
 
 def _figures(state: State, epochs: int, accuracy: float | None) -> str:
@@ -93,36 +105,31 @@ def _duration(seconds: float | None) -> str:
     return f"{seconds:.{int(seconds < 10)}f} s" if seconds < 120 else f"{seconds / 60:.0f} min"
 
 
-@lru_cache(8)
-def _pictures(run: Run, step: int, seconds: float, as_change: bool) -> str:
-    """`seconds` tells a step from the same step trained again, after a divergence."""
-    step, model = max(run.snapshots(), default=step), run.model("latest")  # a quick run moves on
-    network = model.network
-    index = next(i for i, own in enumerate(network.parameters) if "W" in own)
+@lru_cache(2)
+def _first_layer(run: Run, model: Model, as_change: bool) -> str:
     weights = model.weights - run.snapshot(0)["weights"] if as_change else model.weights
-    picture = [shape for shape in network.shapes[: index + 1] if len(shape) == 3][-1]
-    W = network.unpack(weights)[index]["W"]
-    tiles = weight_tiles(W, picture, most=32 // picture[2] if W.ndim == 2 else 64)
-    what = "kernels" if isinstance(network.layers[index], Conv) else "weights"
-    shown = len(tiles) // picture[2]
-    title = f"First-layer {what}" + (f", {shown} of {W.shape[-1]}" if shown < W.shape[-1] else "")
+    W, picture = first_layer(model.network, weights)
+    channels = picture[2] if picture else 1
+    tiles = weight_tiles(W, picture, most=max(1, 24 // channels) if W.ndim == 2 else 64)
+    title = f"First-layer {'kernels' if W.ndim > 2 else 'weights'}"
+    if picture and (shown := len(tiles) // min(channels, 8)) < W.shape[-1]:
+        title += f", {shown} of {W.shape[-1]:,}"
     title += ": change since the start" if as_change else ""
-    return (
-        f"<p><b>{title}</b> at step {step:,}</p>{signed_tiles(tiles, title, height=200)}"
-        + _guesses(run, model)
-    )
+    return f"<b>{title}</b>{signed_tiles(tiles, title, aspect=4, height=84)}"
 
 
-def _guesses(run: Run, model: Model) -> str:
+@lru_cache(2)
+def _pictures(run: Run, model: Model) -> tuple[Subject, str]:
+    """The network reading the first of some images, and its guesses for them all."""
     try:
         dataset = run.dataset()
     except GlassnetError as error:
-        return f"<p>{escape(str(error))}</p>"
-    part = "validation" if len(dataset.validation) else "training"
-    rows = (dataset.validation if len(dataset.validation) else dataset.train)[:GUESSES]
-    guesses = model.logits(dataset.images[rows]).argmax(axis=1)
+        return Subject.of(model), f"<p>{escape(str(error))}</p>"
+    part, rows = default_part(dataset)
+    rows = rows[: affordable(model.network, GUESSES, GUESSING_SECONDS, fewest=1)]
+    images, labels = dataset.images[rows], dataset.labels[rows]
+    guesses = model.logits(images).argmax(axis=1)
     captions = [model.classes[guess] for guess in guesses]
-    pictures = gallery(
-        dataset.images[rows], captions, size=52, wrong=guesses != dataset.labels[rows]
-    )
-    return f'<p style="margin-top:12px"><b>Its guesses</b> for some {part} images</p>{pictures}'
+    pictures = gallery(images, captions, size=40, wrong=guesses != labels)
+    title = f"<b>Its guesses</b> for {part} images, with {{which}}"
+    return Subject.of(model, Reading.of(model, images[0], int(labels[0]))), title + pictures

@@ -2,15 +2,18 @@
 
 const RESEND_MS = 1000; // an echo can be lost, when another rerun interrupts its own
 
+// By pad, what is on it. It outlives the element, which goes when another source or page is chosen.
+const drawings = (window.glassnetDrawings ??= new Map());
+
 class Pad {
-  strokes = [];
   current = null;
   waitingFor = null;
   unsent = false;
   sent = document.createElement("canvas");
 
   constructor(root, data) {
-    this.wiped = data.wiped;
+    if (drawings.get(data.name)?.wiped !== data.wiped) drawings.set(data.name, { wiped: data.wiped, strokes: [] });
+    this.drawing = drawings.get(data.name);
     this.canvas = Object.assign(root.querySelector("canvas"), { width: data.width, height: data.height });
     root.querySelector(".pad").style.maxWidth = `${data.width * 1.25}px`;
     this.pen = root.querySelector("input");
@@ -29,6 +32,10 @@ class Pad {
       this.current = null;
       if (!this.live || this.unsent) this.send();
     };
+  }
+
+  get strokes() {
+    return this.drawing.strokes;
   }
 
   get visible() {
@@ -93,7 +100,7 @@ class Pad {
     this.unsent = false;
     this.waitingFor = Math.random().toString(36);
     const png = this.visible.length ? this.picture() : null;
-    this.report("frame", { id: this.waitingFor, png, wiped: this.wiped });
+    this.report("frame", { id: this.waitingFor, png, wiped: this.drawing.wiped });
     clearTimeout(this.timer);
     this.timer = setTimeout(() => this.echoed(), RESEND_MS);
   }
@@ -108,8 +115,9 @@ class Pad {
     Object.assign(this, { live: data.live, report });
     const [width, height] = [data.width / data.shrink, data.height / data.shrink];
     if (this.sent.width !== width || this.sent.height !== height) Object.assign(this.sent, { width, height });
-    if (data.wiped !== this.wiped) {
-      Object.assign(this, { wiped: data.wiped, strokes: [], current: null });
+    if (data.wiped !== this.drawing.wiped) {
+      Object.assign(this.drawing, { wiped: data.wiped, strokes: [] });
+      this.current = null;
       this.setErasing(false);
       this.paint();
     }
@@ -122,6 +130,6 @@ export default function ({ data, parentElement, setStateValue }) {
   const fresh = !holder.pad;
   holder.pad ??= new Pad(parentElement, data);
   holder.pad.update(data, setStateValue);
-  if (fresh && data.echo) holder.pad.send(); // the server remembers a drawing that is gone
+  if (fresh && (data.echo || holder.pad.visible.length)) holder.pad.change(() => {}); // tells the server what is on it
   return () => clearTimeout(holder.pad.timer);
 }

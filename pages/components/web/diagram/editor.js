@@ -8,7 +8,7 @@ function control({ name, value, options }) {
   const input = Object.assign(element("input"), { name, type: kind, step: "any", required: kind !== "checkbox" });
   input[kind === "checkbox" ? "checked" : "value"] = value ?? "";
   const title = name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
-  const label = element("label", name === "inner" ? "wide" : "", element("span", "", name === "inner" ? "Layers inside" : title), input);
+  const label = element("label", name === "layers" ? "wide" : "", element("span", "", name === "layers" ? "Layers inside" : title), input);
   if (options.length) {
     label.append(Object.assign(element("datalist", "", options.map((option) => new Option(option))), { id: `options-${name}` }));
     input.setAttribute("list", `options-${name}`);

@@ -93,14 +93,14 @@ function pooled({ column: { now, pool, after }, slot, pixel }) {
   ];
 }
 
-function gradient({ column, next, slot, pixel, part, frame }) {
+function gradient({ diagram, column, next, slot, pixel, part, frame }) {
   const { now } = column;
   if (column.last) {
     const wanted = +(column.units[slot] === frame.label);
     return [note("The gradient starts here"), ...sum([["probability", frame.shares[slot]], ["less the right answer", -wanted]], "gradient", now.active.at(slot))];
   }
   const arriving = (part === "out" ? now.out : now.active).at(slot, ...pixel);
-  const name = (index) => (next.last ? `class ${frame.names[next.units.indexOf(index)] ?? `no. ${index + 1}`}` : `unit ${whole(index + 1)}`);
+  const name = (index) => (next.last ? `class ${diagram.data.names[next.units.indexOf(index)] ?? `no. ${index + 1}`}` : `unit ${whole(index + 1)}`);
   return [
     note(now.sources ? "From the next layer: its gradient × weight" : "How JCE changes as this number grows"),
     ...(now.sources ? sum(namedTerms(now, slot, name, now.readers), "gradient", (now.out ?? now.active).at(slot)) : [line("result", "gradient", figure(arriving))]),

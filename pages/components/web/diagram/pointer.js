@@ -62,6 +62,7 @@ export class Pointer {
     const [across, along] = upright ? move.toReversed() : move;
     const { nodes } = columns[within(spot.place + along, columns.length)];
     const node = nodes[within(spot.slot + across, nodes.length)];
+    if (!node) return;
     [event.target.tabIndex, node.tabIndex] = [-1, 0];
     node.focus();
   }
