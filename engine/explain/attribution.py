@@ -2,17 +2,18 @@
 
 from dataclasses import dataclass, field
 from functools import lru_cache
-from math import ceil, prod
+from math import ceil, isqrt, prod
 
 import numpy as np
 
 from ..data.dataset import Dataset
 from ..nn.layer import Array
 from ..training.model import Model, weights_digest
+from .budget import TRACING, affordable
 from .units import features, training_rows
 
 COVER_STEPS = 28
-"""The cover stops at about this many places along the longer side, and is four steps wide."""
+"""The cover stops at up to this many places along the longer side, and is four steps wide."""
 MOST_COMPARED, MOST_NUMBERS = 10_000, 8_000_000
 
 
@@ -23,7 +24,8 @@ def occlusion_map(model: Model, pixels: Array, class_index: int) -> Array:
     """
     height, width, _ = model.info.shape
     pixels = pixels.reshape(model.info.shape)
-    step = ceil(max(height, width) / COVER_STEPS)
+    places = isqrt(affordable(model.network, (COVER_STEPS + 3) ** 2, seconds=2, fewest=100)) - 3
+    step = ceil(max(height, width) / places)
     # Prepared pictures lie on black. In others, the least telling colour is the average one.
     blank = np.rint(model.info.mean) if model.info.preparation == "none" else 0
     across, down = _covers(width, step), _covers(height, step)
@@ -71,6 +73,7 @@ class _Subject:
 def _remembered(subject: _Subject) -> tuple[Array, Array, Array]:
     model, dataset = subject.model, subject.dataset
     widest = max(prod(model.info.shape), model.network.shapes[-2][0])
-    rows = training_rows(model, dataset, min(MOST_COMPARED, MOST_NUMBERS // widest + 1))
+    most = min(MOST_COMPARED, MOST_NUMBERS // widest + 1)
+    rows = training_rows(model, dataset, affordable(model.network, most, 3, TRACING))
     known = features(model, dataset.images[rows])
     return rows, known, np.vecdot(known, known)

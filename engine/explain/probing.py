@@ -1,17 +1,20 @@
-"""What one unit responds to, and what the network loses without it."""
+"""A stage's weights, what one of its units responds to, and what the network loses without it."""
 
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
-from ..nn.layer import Array
+from ..nn.layer import Array, Shape
+from ..nn.network import Network
 from ..training.model import Model
-from .snapshot import Moment, default_part, sample
+from .budget import TRACING, affordable
+from .diagram.stages import Stage, stages
+from .snapshot import Snapshot, default_part, sample
 from .units import logits_without, responses
 
-MOST_IMAGES, MOST_NUMBERS = 2000, 16_000_000
-FAVOURITES = 24
+MOST_IMAGES, MOST_NUMBERS = 2000, 8_000_000
+FAVOURITES = 12
 
 
 @dataclass(frozen=True)
@@ -23,29 +26,56 @@ class Ablation:
     """The class that loses most, if any does, with its accuracy before and after."""
 
 
-@lru_cache(8)
-def favourites(moment: Moment, layer: int) -> tuple[Array, Array]:
-    """The rows that excite each unit most, and its responses to them: both (units, rank)."""
-    model, rows, images, _ = _material(moment, layer)
-    values = responses(model, images, layer).T
-    order = np.argsort(-values, axis=1, kind="stable")[:, :FAVOURITES]
-    return rows[order], np.take_along_axis(values, order, axis=1)
+def stage_weights(network: Network, stage: Stage, weights: Array) -> dict[str, Array]:
+    """By name: one array for most layers, several for a block, and none for some."""
+    arrays = network.unpack(weights)[stage.start]
+    own = network.parameters[stage.start] if stage.kind != "input" else {}
+    return {name: arrays[name] for name, parameter in own.items() if parameter.role == "weight"}
+
+
+def picture_read(network: Network, stage: Stage) -> Shape | None:
+    """The shape of the picture that the stage reads, if no weights come before it."""
+    earlier = [before for before in stages(network) if before.stop <= stage.start]
+    untouched = not any(_has_weights(network, before) for before in earlier)
+    return earlier[-1].shape if untouched and len(earlier[-1].shape) == 3 else None
+
+
+def _has_weights(network: Network, stage: Stage) -> bool:
+    own = network.parameters[stage.start : stage.summed]
+    return any(parameter.role == "weight" for layer in own for parameter in layer.values())
+
+
+def first_weighted(network: Network) -> tuple[int, Stage]:
+    return next((n, s) for n, s in enumerate(stages(network)) if _has_weights(network, s))
+
+
+def favourites(snapshot: Snapshot, stage: Stage, unit: int) -> tuple[Array, Array]:
+    """The rows that excite the unit most, and its responses to them."""
+    rows, values = _responses(snapshot, stage)
+    order = np.argsort(-values[:, unit], kind="stable")[:FAVOURITES]
+    return rows[order], values[order, unit]
+
+
+@lru_cache(4)
+def _responses(snapshot: Snapshot, stage: Stage) -> tuple[Array, Array]:
+    model, rows, images, _ = _material(snapshot, stage)
+    return rows, responses(model, images, stage)
 
 
 @lru_cache(64)
-def ablation(moment: Moment, layer: int, unit: int) -> Ablation:
+def ablation(snapshot: Snapshot, stage: Stage, unit: int) -> Ablation:
     """Accuracy with the unit, and with it switched off."""
-    model, _, images, labels = _material(moment, layer)
+    model, _, images, labels = _material(snapshot, stage)
     before = model.logits(images).argmax(axis=1) == labels
-    after = logits_without(model, images, layer, unit).argmax(axis=1) == labels
+    after = logits_without(model, images, stage, unit).argmax(axis=1) == labels
     was, now = (np.bincount(labels, r) / np.bincount(labels).clip(1) for r in (before, after))
     hit = int((was - now).argmax())
     worst = (hit, float(was[hit]), float(now[hit])) if was[hit] > now[hit] else None
     return Ablation(len(labels), float(before.mean()), float(after.mean()), worst)
 
 
-def _material(moment: Moment, layer: int) -> tuple[Model, Array, Array, Array]:
-    model, dataset = moment.model(), moment.run.dataset()
-    most = min(MOST_IMAGES, MOST_NUMBERS // model.network.shapes[layer + 1][-1])
-    rows = sample(default_part(dataset)[1], most)
+def _material(snapshot: Snapshot, stage: Stage) -> tuple[Model, Array, Array, Array]:
+    model, dataset = snapshot.run.model(snapshot.step), snapshot.run.dataset()
+    most = min(MOST_IMAGES, MOST_NUMBERS // max(stage.count, model.network.classes))
+    rows = sample(default_part(dataset)[1], affordable(model.network, most, speed=TRACING))
     return model, rows, dataset.images[rows], dataset.labels[rows]

@@ -96,10 +96,13 @@ def weight_tiles(W: Array, picture: Shape | None, most: int = 64) -> Array:
     A convolution gives its kernels. A dense layer gives each unit's weights laid out like the
     `picture` that was flattened for it, or else, with none, the whole matrix as one tile.
     """
-    if W.ndim == 2 and picture is None:
-        return W[None, :256, :256]
     if W.ndim == 2 and picture is not None:
-        W = W.reshape(*picture, -1)
+        step = -(-max(picture[:2]) // 64)
+        W = W.reshape(*picture, -1)[::step, ::step]
+    elif W.ndim == 3:
+        W = W[:, :, None]
+    elif W.ndim != 4:
+        return W.reshape(-1, W.shape[-1])[None, :256, :256]
     channels = min(W.shape[2], 8)
     return W[:, :, :channels, :most].transpose(3, 2, 0, 1).reshape(-1, *W.shape[:2])[: 3 * most]
 
@@ -111,16 +114,3 @@ def headline_figures(figures: dict[str, str]) -> str:
         for title, value in figures.items()
     )
     return f'<div class="figures">{"".join(cells)}</div>'
-
-
-def bars(shares: dict[str, float], most: int = 12) -> str:
-    """Probabilities as bars: all in order if there are few, else the largest."""
-    shown = list(shares) if len(shares) <= most else sorted(shares, key=lambda c: -shares[c])[:most]
-    top = max(shown, key=shares.__getitem__)
-    rows = (
-        f'<div class="{"top" if name == top else ""}"><span title="{escape(name)}">{escape(name)}'
-        f'</span><i><b style="width:{shares[name]:.1%}"></b></i>'
-        f"<span>{shares[name]:.1%}</span></div>"
-        for name in shown
-    )
-    return f'<div class="bars">{"".join(rows)}</div>'

@@ -9,59 +9,53 @@ from engine.nn.layer import Array, Shape
 
 from ..colours import BLUE, GREY, SERIES
 from ..curves import log_axis, numbers
-from ..images import diverging, gallery, signed_mosaic, signed_tiles, weight_tiles
+from ..images import diverging, gallery, signed_tiles, weight_tiles
 from ..text import chart_text
 
 Figure = dict[str, Any]
 DASHES = ("solid", "dash", "dot", "dashdot")
-HEIGHT = 370
 
 
-def weights_picture(W: Array, picture: Shape | None, names: Sequence[str] = ()) -> tuple[str, str]:
+def weights_picture(
+    W: Array, picture: Shape | None, names: Sequence[str], height: int
+) -> tuple[str, str]:
     """HTML, and how to read it. `picture` is what a dense layer sees, if it sees the pixels."""
-    units = W.shape[-1]
-    if W.ndim == 4 and W.shape[2] > 1:
-        grid = W.transpose(2, 3, 0, 1)[:16, :32]
+    units, aspect = W.shape[-1], 330 / height
+    if W.ndim == 4 and W.shape[2] > 1 and units > 1:
+        grid = W.transpose(2, 3, 0, 1)[:12, :24]
         tiles, aspect = grid.reshape(-1, *W.shape[:2]), grid.shape[1] / len(grid)
         note = (
             f"A column for each filter{_some(grid.shape[1], units)}, and a row for each channel "
             f"that it reads{_some(len(grid), W.shape[2])}."
         )
-    elif W.ndim == 4:
-        tiles, aspect = weight_tiles(W, None, most=128), 2.6
-        note = f"Each tile is the kernel that one filter slides along{_some(len(tiles), units)}."
+    elif W.ndim in (3, 4):
+        kernels = W.reshape(*W.shape[:2], -1)
+        tiles = kernels[..., :128].transpose(2, 0, 1)
+        note = f"Each tile is a kernel that slides along{_some(len(tiles), kernels.shape[2])}."
     elif picture:
-        tiles, aspect = weight_tiles(W, picture, most=72 // picture[2]), 2.0
-        shown = len(tiles) // picture[2]
-        note = f"Each unit's weights, laid out like the picture{_some(shown, units)}."
-        if picture[2] > 1:
+        tiles = weight_tiles(W, picture, most=max(1, 48 // picture[2]))
+        note = f"Weights laid out like the picture{_some(len(tiles) // picture[2], units)}."
+        if picture[2] == 3:
             note += " A unit has three tiles: red, green and blue."
-        elif 0 < len(names) <= 12:
+        elif len(names) == len(tiles) <= 12:
             limit = float(abs(tiles).max())
             scale = f" Blue is negative and orange positive, up to ±{limit:.2g}."
-            return gallery(diverging(tiles, limit), names, size=130), note + scale
+            return gallery(diverging(tiles, limit), names, size=60), note + scale
+    elif units == 1:
+        tiles = W.reshape(-1, 1, 1)[:1200] * np.ones((4, 4))
+        note = f"A square for the weight of each number that it reads{_some(len(tiles), W.size)}."
     else:
-        tiles, aspect = W.T[None, :128, :256], 1.0
+        matrix = W.reshape(-1, units).T
+        tiles = matrix[None, :128, :256]
         note = (
             f"A row for each unit{_some(tiles.shape[1], units)}, and a column for each number "
-            f"that it reads{_some(tiles.shape[2], len(W))}."
+            f"that it reads{_some(tiles.shape[2], matrix.shape[1])}."
         )
-    return signed_tiles(tiles, note, aspect=aspect, height=HEIGHT - 50), note
+    return signed_tiles(tiles, note, aspect=aspect, height=height), note
 
 
 def _some(shown: int, total: int) -> str:
-    return f" (the first {shown} of {total:,})" if shown < total else ""
-
-
-def layer_pictures(outputs: Mapping[str, Array]) -> str:
-    """One picture for each layer: a tile for each feature map, or a square for each unit."""
-    pictures, captions = [], []
-    for name, y in outputs.items():
-        maps = y.transpose(2, 0, 1)[:64] if y.ndim == 3 else y[:400, None, None] * np.ones((4, 4))
-        pictures.append(signed_mosaic(maps, aspect=1.3)[0])
-        shape = " → " + "×".join(map(str, y.shape)) if y.ndim == 3 else ""
-        captions.append(f"{name}{shape}{_some(len(maps), y.shape[-1])}")
-    return gallery(pictures, captions, size=132)
+    return f" (the first {shown:,} of {total:,})" if shown < total else ""
 
 
 def histograms(series: Mapping[str, tuple[Array, Array]], title: str = "Weight") -> Figure:

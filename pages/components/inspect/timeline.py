@@ -3,31 +3,38 @@
 from collections.abc import Callable
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
-from engine.explain.snapshot import Moment
+from engine.explain.snapshot import Snapshot
 from engine.runs.run import Run
 
+from .. import address
 from ..faults import fragment
 from ..still_training import redrawn_if_dropped
 
 FRAME_SECONDS = 0.3
+MOMENT = "inspect.moment"
+Draw = Callable[[Snapshot, DeltaGenerator], None]
+"""It may add controls to the slider's row."""
 
 
 def epoch_label(step: int, steps_per_epoch: int) -> str:
     return f"epoch {round(step / steps_per_epoch, 2):g}" if step else "the start"
 
 
-def with_timeline(run: Run, draw: Callable[[Moment], None], *, playable: bool = False) -> None:
+def with_timeline(run: Run, draw: Draw, *, playable: bool = False) -> None:
     """Calls `draw` with the chosen moment, which at first is that of the weights in use."""
     playing = playable and st.session_state.get("playing") == run.id
     fragment(_frame, every=FRAME_SECONDS if playing else None)(run, draw, playable, playing)
 
 
-def _frame(run: Run, draw: Callable[[Moment], None], playable: bool, playing: bool) -> None:
+def _frame(run: Run, draw: Draw, playable: bool, playing: bool) -> None:
     state, steps = run.state(), run.snapshots()
-    run_id, wanted = st.session_state.get("moment", ("", 0))
-    if run_id != run.id:
-        wanted = state.model_step or 0
+    match address.choice(MOMENT):
+        case [run.id, int(wanted)]:
+            pass
+        case _:
+            wanted = state.model_step or 0
     if playing:
         wanted = next((step for step in steps if step > wanted), steps[-1])
         _choose(run, wanted)
@@ -37,7 +44,7 @@ def _frame(run: Run, draw: Callable[[Moment], None], playable: bool, playing: bo
     # A run that is training drops some snapshots as it adds others.
     st.session_state["timeline"] = step = min(steps, key=lambda kept: abs(kept - wanted))
 
-    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+    with (row := st.container(horizontal=True, vertical_alignment="center", gap="medium")):
         if playable and len(steps) > 1:
             label, icon = ("Pause", "pause") if playing else ("Play", "play_arrow")
             if st.button(label, icon=f":material/{icon}:", key="play", width=100):
@@ -58,8 +65,8 @@ def _frame(run: Run, draw: Callable[[Moment], None], playable: bool, playing: bo
         used = run.weights_in_use() if step == state.model_step else when
         st.caption(f"Using {used}.", width=250)
     with redrawn_if_dropped(run, step):
-        draw(Moment.of(run, step))
+        draw(Snapshot.of(run, step), row)
 
 
 def _choose(run: Run, step: int) -> None:
-    st.session_state["moment"] = run.id, step
+    address.choose(MOMENT, [run.id, step])

@@ -9,7 +9,7 @@ import streamlit as st
 from engine.errors import GlassnetError
 from engine.explain.budget import affordable
 from engine.explain.diagram import Reading
-from engine.explain.probing import first_layer
+from engine.explain.probing import first_weighted, picture_read, stage_weights
 from engine.explain.snapshot import default_part
 from engine.runs.locks import cores_are_taken
 from engine.runs.run import CURVE, Run
@@ -108,7 +108,9 @@ def _duration(seconds: float | None) -> str:
 @lru_cache(2)
 def _first_layer(run: Run, model: Model, as_change: bool) -> str:
     weights = model.weights - run.snapshot(0)["weights"] if as_change else model.weights
-    W, picture = first_layer(model.network, weights)
+    _, stage = first_weighted(model.network)
+    W = next(iter(stage_weights(model.network, stage, weights).values()))
+    picture = picture_read(model.network, stage) if stage.kind in ("conv", "dense") else None
     channels = picture[2] if picture else 1
     tiles = weight_tiles(W, picture, most=max(1, 24 // channels) if W.ndim == 2 else 64)
     title = f"First-layer {'kernels' if W.ndim > 2 else 'weights'}"

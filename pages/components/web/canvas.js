@@ -2,9 +2,6 @@
 
 const RESEND_MS = 1000; // an echo can be lost, when another rerun interrupts its own
 
-// By pad, what is on it. It outlives the element, which goes when another source or page is chosen.
-const drawings = (window.glassnetDrawings ??= new Map());
-
 class Pad {
   current = null;
   waitingFor = null;
@@ -12,8 +9,10 @@ class Pad {
   sent = document.createElement("canvas");
 
   constructor(root, data) {
-    if (drawings.get(data.name)?.wiped !== data.wiped) drawings.set(data.name, { wiped: data.wiped, strokes: [] });
-    this.drawing = drawings.get(data.name);
+    // The strokes outlive the element, which goes on a reload or when another source is chosen.
+    this.store = `glassnet-pad-${data.name}`;
+    const stored = JSON.parse(sessionStorage.getItem(this.store));
+    this.drawing = stored && stored.wiped >= data.wiped ? { ...stored, wiped: data.wiped } : { wiped: data.wiped, strokes: [] };
     this.canvas = Object.assign(root.querySelector("canvas"), { width: data.width, height: data.height });
     root.querySelector(".pad").style.maxWidth = `${data.width * 1.25}px`;
     this.pen = root.querySelector("input");
@@ -31,6 +30,7 @@ class Pad {
       if (event.pointerId !== this.current?.pointer) return;
       this.current = null;
       if (!this.live || this.unsent) this.send();
+      else this.keep();
     };
   }
 
@@ -96,8 +96,13 @@ class Pad {
     return this.sent.toDataURL();
   }
 
+  keep() {
+    sessionStorage.setItem(this.store, JSON.stringify({ ...this.drawing, strokes: this.visible }));
+  }
+
   send() {
     this.unsent = false;
+    if (!this.current) this.keep();
     this.waitingFor = Math.random().toString(36);
     const png = this.visible.length ? this.picture() : null;
     this.report("frame", { id: this.waitingFor, png, wiped: this.drawing.wiped });
@@ -118,6 +123,7 @@ class Pad {
     if (data.wiped !== this.drawing.wiped) {
       Object.assign(this.drawing, { wiped: data.wiped, strokes: [] });
       this.current = null;
+      this.keep();
       this.setErasing(false);
       this.paint();
     }

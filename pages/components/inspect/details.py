@@ -1,0 +1,93 @@
+"""What opens beside the diagram when a layer or a unit is clicked."""
+
+import streamlit as st
+
+from engine.explain import probing
+from engine.explain.diagram.stages import Stage
+from engine.explain.layer_health import histogram
+from engine.explain.snapshot import Snapshot, default_part
+from engine.explain.units import feature_maps
+from engine.nn.layer import Array
+from engine.nn.notation import format_layer
+
+from ..chart import chart
+from ..choices import kept
+from ..images import diverging, gallery
+from ..text import percent, plain
+from .inside_figures import histograms, weights_picture
+
+OFF = "inspect.off"
+
+
+def layer_details(snapshot: Snapshot, stage: Stage) -> None:
+    st.markdown(f"**{_name(snapshot, stage)}**. Click a layer or a unit to open it.")
+    as_change = kept(st.toggle, "Change since the start", "inspect.change", False)
+    if not _show_weights(snapshot, stage, slice(None), as_change, height=170):
+        st.caption("This layer has no weights.")
+    elif stage.kind in ("conv", "dense"):
+        start = Snapshot.of(snapshot.run, 0)
+        series = {} if as_change else {"At the start": histogram(start, stage.start)}
+        series["Now"] = histogram(snapshot, stage.start, as_change)
+        figure = histograms(series, "Change" if as_change else "Weight")
+        chart(figure, "histogram", height=190, label="How the layer's weights are spread")
+
+
+def unit_details(snapshot: Snapshot, stage: Stage, unit: int) -> None:
+    model = snapshot.run.model(snapshot.step)
+    last, maps = stage.stop == len(model.network.layers), len(stage.shape) == 3
+    with st.container(horizontal=True, vertical_alignment="center"):
+        what = f"{'Map' if maps else 'Unit'} {unit + 1:,} of {_name(snapshot, stage)}"
+        st.markdown(f"**{f'Class {plain(model.classes[unit])}' if last else what}**")
+        off = not last and kept(st.toggle, "Switch it off", OFF, False)
+    dataset = snapshot.run.dataset()
+    classes, part = model.classes, default_part(dataset)[0]
+    if off:
+        with st.spinner("Scoring the network without it…"):
+            result = probing.ablation(snapshot, stage, unit)
+        loss = "No class suffers: other units cover for it."
+        if result.worst:
+            label, was, now = result.worst
+            loss = f"Class {plain(classes[label])} suffers most: {was:.1%} → {now:.1%}."
+        st.info(
+            f"Without it, accuracy on {result.images:,} {part} images goes from "
+            f"**{percent(result.before)}** to **{percent(result.after)}**. {loss}"
+        )
+    with st.spinner("Showing the layer some images…"):
+        rows, values = probing.favourites(snapshot, stage, unit)
+    rows = rows[: probing.FAVOURITES // 2] if maps else rows
+    images, labels = dataset.images[rows], [classes[label] for label in dataset.labels[rows]]
+    where = gallery(diverging(feature_maps(model, images, stage, unit)), size=46) if maps else ""
+    st.html(gallery(images, labels, size=46) + where)
+    st.caption(
+        f"Its favourite {part} images, with a response of up to {values[0]:.3g}."
+        + (" Under each is where it fires." if maps else "")
+        if values.any()
+        else "No image tried lifts this unit above 0, so these are in no special order."
+    )
+    if stage.kind in ("conv", "dense"):
+        _show_weights(snapshot, stage, slice(unit, unit + 1), False, height=100)
+
+
+def _name(snapshot: Snapshot, stage: Stage) -> str:
+    layers = snapshot.run.network.layers
+    output = stage.stop == len(layers)
+    return "The output layer" if output else plain(format_layer(layers[stage.start])[:60])
+
+
+def _show_weights(
+    snapshot: Snapshot, stage: Stage, units: slice, as_change: bool, height: int
+) -> bool:
+    """Whether there are any."""
+    run, model = snapshot.run, snapshot.run.model(snapshot.step)
+    weights: Array = model.weights - run.snapshot(0)["weights"] if as_change else model.weights
+    arrays = probing.stage_weights(model.network, stage, weights)
+    if not arrays:
+        return False
+    name = next(iter(arrays))
+    if len(arrays) > 1:
+        name = kept(st.selectbox, "Weights", "inspect.weights", name, options=list(arrays))
+    picture = probing.picture_read(model.network, stage) if stage.kind == "dense" else None
+    names = model.classes[units] if stage.stop == len(model.network.layers) else ()
+    html, note = weights_picture(arrays[name][..., units], picture, names, height)
+    st.html(f'{html}<small class="hint">{note}</small>')
+    return True

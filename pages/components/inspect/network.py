@@ -1,0 +1,87 @@
+"""The network at one moment of training, reading an image forward or backward."""
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from engine.errors import GlassnetError
+from engine.explain.diagram import Reading, stages
+from engine.explain.probing import first_weighted
+from engine.explain.snapshot import Snapshot, default_part
+from engine.nn.layer import Array
+from engine.nn.network import Network
+from engine.predict.answers import classify
+from engine.training.model import Model
+
+from .. import address
+from ..choices import kept
+from ..diagram import Event, Subject, network_diagram
+from ..faults import guard
+from ..text import plain
+from .details import OFF, layer_details, unit_details
+
+PART = "inspect.part"
+DIRECTIONS = ("Forward", "Backward")
+
+
+def network_view(snapshot: Snapshot, controls: DeltaGenerator) -> None:
+    model = snapshot.model()
+    left, right = st.columns([5, 2], gap="medium")
+    with controls:
+        direction = kept(
+            st.segmented_control, "Direction", "inspect.direction", DIRECTIONS[0],
+            options=DIRECTIONS, required=True, label_visibility="collapsed",
+        )  # fmt: skip
+    every, (number, unit) = stages(model.network), _chosen(model.network)
+    stage, reading = every[number], None
+    off = unit is not None and stage is not every[-1] and address.choice(OFF) is True
+    with right, st.container(), guard():
+        image, label = _choose_image(snapshot, model)
+        silenced = (stage, unit) if off and unit is not None else None
+        reading = Reading.of(model, image, label, backward=direction == "Backward", off=silenced)
+    with left:
+        network_diagram(
+            "inspect-diagram", Subject.of(model, reading, snapshot.run.model()),
+            label=f"{snapshot.run.name}, {direction.lower()}", height=465, chosen=(number, unit),
+            on_event=_choose, layersOpen=True, unitsOpen=True, off=off,
+        )  # fmt: skip
+    with right:
+        if unit is None or st.session_state.get("playing"):
+            layer_details(snapshot, stage)
+        else:
+            unit_details(snapshot, stage, unit)
+
+
+def _chosen(network: Network) -> tuple[int, int | None]:
+    """A stage, and perhaps one of its units. At first, the first that has weights."""
+    every = stages(network)
+    match address.choice(PART):
+        case [int(number), int() | None as unit] if 0 < number < len(every):
+            return number, unit if unit in range(every[number].count) else None
+    return first_weighted(network)[0], None
+
+
+def _choose(event: Event) -> None:
+    address.choose(PART, [event["stage"], event.get("unit")])
+    address.choose(OFF, False)
+
+
+def _choose_image(snapshot: Snapshot, model: Model) -> tuple[Array, int]:
+    """With its label. The user's own picture counts as what the weights in use read it as."""
+    picture, pad = st.session_state.get("last-picture", (None, False))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if picture and kept(st.toggle, "My picture", "inspect.own", False):
+            answer = classify(snapshot.run.model(), picture, pad=pad)
+            st.caption(f"taken to be {plain(answer.label)}")
+            return answer.pixels, answer.index
+        try:
+            dataset = snapshot.run.dataset()
+        except GlassnetError as error:
+            raise GlassnetError(f"{error} A picture from Predict can still be shown.") from None
+        part, rows = default_part(dataset)
+        name = f"{part.title()} image"
+        st.text(name)
+        number = kept(
+            st.number_input, name, "inspect.image", 1, min_value=1, max_value=len(rows),
+            label_visibility="collapsed", width=130,
+        )  # fmt: skip
+    return dataset.images[rows[number - 1]], int(dataset.labels[rows[number - 1]])
