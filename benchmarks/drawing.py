@@ -60,11 +60,12 @@ def trial(shapes: list[str], seed: int, new: int = 50) -> tuple[float, float]:
     book = start_sketchbook(f"shapes {seed}", shapes)
     for label, shape in enumerate(shapes):
         for _ in range(10):
-            book.add(label, draw_strokes(sketch(shape, rng), rng))
+            book.add(label, draw_strokes(sketch(shape, rng), rng), pad=True)
     start = perf_counter()
     train(run := create_run(recipe(book.dataset().info)))
     seconds, model = perf_counter() - start, run.model()
-    right = [classify(model, draw_strokes(sketch(s, rng), rng)).label == s for s in shapes * new]
+    pictures = [(shape, draw_strokes(sketch(shape, rng), rng)) for shape in shapes * new]
+    right = [classify(model, picture, pad=True).label == shape for shape, picture in pictures]
     return float(np.mean(right)), seconds
 
 

@@ -21,8 +21,10 @@ from tests.browser.conftest import launch, serve
 
 IDLE = "document.querySelector('[data-test-script-state=notRunning]')"
 TRAIN_BUTTON = "[data-testid=stMain] button[kind=primary]"
-STOPWATCH = """() => {
+STOPWATCH = """(diagram) => {
     addEventListener("pointermove", () => { window.lifted = performance.now(); }, true);
+    const drawn = () => requestAnimationFrame(() => { window.drawn = performance.now(); });
+    if (diagram) new MutationObserver(drawn).observe(diagram, { attributeFilter: ["data-drawn"] });
     new MutationObserver(() => {
         const shown = document.querySelector(".answer")?.innerHTML;
         if (shown !== window.shown) [window.shown, window.answered] = [shown, performance.now()];
@@ -67,12 +69,13 @@ def first_point(browser: Browser) -> float:
     return taken
 
 
-def pen_up(page: Page, path: str) -> float:
-    """From the last movement of a stroke until its answer shows."""
+def pen_up(page: Page, path: str, has_diagram: bool = True) -> float:
+    """From the last movement of a stroke until its answer shows and the diagram is redrawn."""
     page.goto(path)
     box = page.get_by_role("img", name="Drawing pad").bounding_box()
     assert box
-    page.evaluate(STOPWATCH)
+    diagram = page.get_by_role("group", name="Network diagram")
+    page.evaluate(STOPWATCH, diagram.element_handle() if has_diagram else None)
     delays = []
     for stroke in range(14):
         page.mouse.move(box["x"] + 150, box["y"] + 60)
@@ -81,7 +84,8 @@ def pen_up(page: Page, path: str) -> float:
         page.mouse.move(box["x"] + 60 + 14 * stroke, box["y"] + 250 - 5 * stroke)
         page.mouse.up()
         page.wait_for_timeout(350)
-        delays.append(page.evaluate("window.answered - window.lifted") / 1000)
+        shown = page.evaluate("Math.max(window.answered, window.drawn ?? 0) - window.lifted")
+        delays.append(shown / 1000)
     return median(delays[2:])
 
 
@@ -145,12 +149,12 @@ def main() -> None:
         with fresh_page(browser) as page, fresh_page(browser, bare=True) as bare:
             pens = in_turn(
                 {
-                    "echo": partial(pen_up, bare, "/?echo=1"),
+                    "echo": partial(pen_up, bare, "/?echo=1", has_diagram=False),
                     "idle": partial(pen_up, page, f"/predict?run={run.id}"),
                     "busy": partial(pen_up_while_training, page),
                 }
             )
-            compare("Pen-up to answer, against an echo", pens["idle"], pens["echo"])
+            compare("Pen-up to answer and diagram, against an echo", pens["idle"], pens["echo"])
             compare("The same while training, against an idle echo", pens["busy"], pens["echo"])
             speeds = in_turn({on: partial(speed_while_watched, page, on) for on in (True, False)})
             compare("Images a second with the Train page open, and closed", *speeds.values(), 1)
