@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, Self
 
@@ -27,8 +27,8 @@ class Subject:
     """What a diagram shows. Without a model it has no weights, and only its outline is drawn."""
 
     network: Network
-    hidden: tuple[Layer, ...]
-    classes: Sequence[str]
+    hidden: Sequence[Layer] = field(compare=False)
+    classes: Sequence[str] = field(compare=False)
     model: Model | None = None
     reading: Reading | None = None
     ranked_by: Model | None = None
@@ -40,7 +40,7 @@ class Subject:
     def of(
         cls, model: Model, reading: Reading | None = None, ranked_by: Model | None = None
     ) -> Self:
-        hidden = tuple(model.config.hidden_layers())
+        hidden = model.config.hidden_layers()
         return cls(model.network, hidden, model.classes, model, reading, ranked_by)
 
 
@@ -68,7 +68,7 @@ def network_diagram(
     layout, reading = _layout(subject.network, view, subject.ranked_by), subject.reading
     if reading:
         layout = with_likeliest(layout, reading.values[-1], reading.label)
-    columns = _columns(layout, subject.model, subject.hidden, subject.failing)
+    columns = _columns(layout, replace(subject, reading=None))
     sent = state.get(f"{key}-sent", ())
     data = extras | {
         "name": key,
@@ -110,10 +110,9 @@ def _layout(network: Network, view: View, ranked_by: Model | None) -> Layout:
 
 
 @lru_cache(2)
-def _columns(
-    layout: Layout, model: Model | None, hidden: tuple[Layer, ...], failing: int | None
-) -> dict[str, Payload]:
+def _columns(layout: Layout, subject: Subject) -> dict[str, Payload]:
     """By digest, so that the browser is sent only those that it does not have."""
+    model, hidden, failing = subject.model, subject.hidden, subject.failing
     columns = structure(layout, model and model.weights, hidden[:failing])
     if failing is not None:
         columns[-1] = failed_column(hidden, failing)

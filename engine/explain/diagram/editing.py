@@ -11,7 +11,7 @@ from pydantic import BaseModel, NonNegativeInt
 from ...data.dataset import Dataset, DatasetInfo
 from ...errors import GlassnetError
 from ...nn.layer import Layer
-from ...nn.notation import format_layer, format_layers
+from ...nn.notation import Kinds, format_layer, format_layers
 from ...training.config import RunConfig
 from ...training.model import Model
 from ...training.user_layers import layer_kinds
@@ -56,11 +56,19 @@ class Edit(BaseModel, frozen=True):
 
 def forms(hidden: Sequence[Layer]) -> Payload:
     """The settings of each layer, and of each kind that can be added."""
+    kinds = layer_kinds()
     return {
         "text": format_layers(hidden),
         "layers": [_form(type(layer), layer) for layer in hidden],
-        "kinds": [_form(kind, None) for kind in layer_kinds().values()],
+        "kinds": [_new_form(kinds, name) for name in kinds],
     }
+
+
+def _new_form(kinds: Kinds, name: str) -> Payload:
+    try:
+        return _form(kinds[name], None)
+    except GlassnetError as error:  # a user's broken file must not hide the other kinds
+        return {"kind": name, "about": str(error), "settings": []}
 
 
 def _form(kind: type[Layer], layer: Layer | None) -> Payload:
