@@ -10,16 +10,21 @@ from typing import Any, Self
 import streamlit as st
 
 from engine.explain.diagram import Layout, Reading, View, frame, lay_out, structure, with_likeliest
+from engine.explain.diagram.liveliest import liveliest
 from engine.explain.diagram.packing import Payload
+from engine.explain.diagram.stages import Favoured
 from engine.explain.diagram.structure import failed_column
+from engine.explain.snapshot import Snapshot
 from engine.nn.layer import Layer
 from engine.nn.network import Network
+from engine.runs.run import Run
 from engine.training.model import Model
 
 from .assets import WEB, served, web_component
 
 Event = dict[str, Any]
 _diagram = web_component("diagram")
+_layout = lru_cache(2)(lay_out)
 
 
 @dataclass(frozen=True)
@@ -31,17 +36,19 @@ class Subject:
     classes: Sequence[str] = field(compare=False)
     model: Model | None = None
     reading: Reading | None = None
-    ranked_by: Model | None = None
-    """Its weights choose a wide layer's units. With none, the first are shown."""
+    favoured: Favoured = ()
     failing: int | None = None
     """The hidden layer that cannot work. `network` then has only those before it."""
 
     @classmethod
-    def of(
-        cls, model: Model, reading: Reading | None = None, ranked_by: Model | None = None
-    ) -> Self:
+    def of(cls, model: Model, reading: Reading | None = None, favoured: Favoured = ()) -> Self:
         hidden = model.config.hidden_layers()
-        return cls(model.network, hidden, model.classes, model, reading, ranked_by)
+        return cls(model.network, hidden, model.classes, model, reading, favoured)
+
+
+def steady_units(run: Run) -> Favoured:
+    """The liveliest. While the run trains they would keep changing, so it shows its first."""
+    return () if run.state().active else liveliest(Snapshot.of(run))
 
 
 def network_diagram(
@@ -65,7 +72,7 @@ def network_diagram(
     view: View = state.setdefault(f"{key}-view", View(room, chosen[0] if chosen else 1))
     if chosen and chosen[1] is not None:
         view = replace(view, pinned=(chosen[0], chosen[1]))
-    layout, reading = _layout(subject.network, view, subject.ranked_by), subject.reading
+    layout, reading = _layout(subject.network, view, subject.favoured), subject.reading
     if reading:
         layout = with_likeliest(layout, reading.values[-1], reading.label)
     columns = _columns(layout, replace(subject, reading=None))
@@ -102,11 +109,6 @@ def _handle(key: str, on_event: Callable[[Event], None] | None) -> None:
             state[f"{key}-view"] = replace(view, pinned=pinned, opened=None)
         if on_event:
             on_event(event)
-
-
-@lru_cache(2)
-def _layout(network: Network, view: View, ranked_by: Model | None) -> Layout:
-    return lay_out(network, view, ranked_by and ranked_by.weights)
 
 
 @lru_cache(2)

@@ -57,7 +57,7 @@ def random_reading(layers, shape=(14, 16, 1), classes=4, seed=0, **options):
 def sent(reading, view=None):
     """The structure and the frame, as the browser gets them."""
     model = reading.model
-    layout = lay_out(model.network, view or View(), model.weights)
+    layout = lay_out(model.network, view or View())
     layout = with_likeliest(layout, reading.values[-1], reading.label)
     both = structure(layout, model.weights, model.config.hidden_layers()), frame(layout, reading)
     return json.loads(json.dumps(both, allow_nan=False))

@@ -15,7 +15,9 @@ from ...nn.network import Network
 Kind = Literal["input", "conv", "dense", "block", "other", "folded"]
 KNOWN: dict[type[Layer], Kind] = {Conv: "conv", Dense: "dense"}
 """The layers whose sums can be taken apart. A subclass may do anything, so it is not one."""
-MOST_MAPS, MOST_UNITS, MOST_CLASSES = 8, 16, 12
+MOST_MAPS, MOST_UNITS, MOST_CLASSES, LIKELIEST = 8, 16, 12, 10
+Favoured = tuple[tuple[int, ...], ...]
+"""For each stage, the units that are most worth showing, best first."""
 
 
 @dataclass(frozen=True)
@@ -98,14 +100,17 @@ def stages(network: Network) -> tuple[Stage, ...]:
     return tuple(found)
 
 
-def lay_out(network: Network, view: View, weights: Array | None = None) -> Layout:
-    """A wide layer shows the units with the largest `weights`, or without any, its first."""
-    every = stages(network)
-    arrays = None if weights is None else network.unpack(weights)
-    columns = []
+def lay_out(network: Network, view: View, favoured: Favoured = ()) -> Layout:
+    """A wide layer shows its `favoured` units, or without any, its first."""
+    every, columns = stages(network), []
     for group in _groups(len(every), view):
         number, stage = group[-1], every[group[-1]]
-        units = _units(every, number, arrays)
+        pictured = len(stage.shape) == 3 or (number == 1 and len(every[0].shape) == 3)
+        most, order = MOST_MAPS if pictured else MOST_UNITS, range(stage.count)
+        if number == len(every) - 1:
+            units = list(order[: MOST_CLASSES if stage.count <= MOST_CLASSES else LIKELIEST])
+        else:
+            units = list((favoured[number] if favoured else order)[:most])
         if view.pinned and view.pinned[0] == number and view.pinned[1] < stage.count:
             units = units if view.pinned[1] in units else [*units[:-1], view.pinned[1]]
         folded = tuple(group) if len(group) > 1 else ()
@@ -120,7 +125,7 @@ def with_likeliest(layout: Layout, logits: Array, keep: int | None = None) -> La
     """Of many classes, shows the likeliest, and the class `keep`."""
     if len(logits) <= MOST_CLASSES:
         return layout
-    likeliest = np.argsort(-logits, kind="stable")[:10].tolist()
+    likeliest = np.argsort(-logits, kind="stable")[:LIKELIEST].tolist()
     if keep is not None and keep not in likeliest:
         likeliest[-1] = keep
     last = replace(layout.columns[-1], units=tuple(likeliest))
@@ -136,18 +141,3 @@ def _groups(count: int, view: View) -> list[range]:
     end = first + view.room - 1 - (1 < first < last - view.room + 1)
     middle = [range(1, first), *(range(n, n + 1) for n in range(first, end)), range(end, last)]
     return [group for group in (range(1), *middle, range(last, count)) if group]
-
-
-def _units(
-    every: tuple[Stage, ...], number: int, arrays: list[dict[str, Array]] | None
-) -> list[int]:
-    stage = every[number]
-    if number == len(every) - 1:
-        return list(range(stage.count if stage.count <= MOST_CLASSES else 10))
-    pictured = len(stage.shape) == 3 or (number == 1 and len(every[0].shape) == 3)
-    most, reader = MOST_MAPS if pictured else MOST_UNITS, every[number + 1]
-    if arrays is None or stage.count <= most or reader.kind not in KNOWN.values():
-        return list(range(min(stage.count, most)))
-    W = arrays[reader.start]["W"]
-    W = W.reshape(-1, stage.count, W.shape[-1])
-    return np.argsort(-np.einsum("piu,piu->i", W, W), kind="stable")[:most].tolist()  # type: ignore[no-any-return]

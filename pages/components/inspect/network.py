@@ -14,7 +14,7 @@ from engine.training.model import Model
 
 from .. import address
 from ..choices import kept
-from ..diagram import Event, Subject, network_diagram
+from ..diagram import Event, Subject, network_diagram, steady_units
 from ..faults import guard
 from ..text import plain
 from .details import OFF, layer_details, unit_details
@@ -40,7 +40,7 @@ def network_view(snapshot: Snapshot, controls: DeltaGenerator) -> None:
         reading = Reading.of(model, image, label, backward=direction == "Backward", off=silenced)
     with left:
         network_diagram(
-            "inspect-diagram", Subject.of(model, reading, snapshot.run.model()),
+            "inspect-diagram", Subject.of(model, reading, steady_units(snapshot.run)),
             label=f"{snapshot.run.name}, {direction.lower()}", height=465, chosen=(number, unit),
             on_event=_choose, layersOpen=True, unitsOpen=True, off=off,
         )  # fmt: skip

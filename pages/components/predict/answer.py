@@ -16,7 +16,7 @@ from engine.training.model import Model
 
 from ..choices import kept
 from ..colours import BLUE, ORANGE
-from ..diagram import Subject, network_diagram
+from ..diagram import Subject, network_diagram, steady_units
 from ..faults import guard
 from ..images import diverging, gallery
 from .teaching import teaching
@@ -50,7 +50,7 @@ def show_reading(
     (headline or st).html(f'<div class="reading">{shown}</div>')
     if number:
         return
-    subject = Subject.of(model, answer and Reading.of(model, answer.pixels), ranked_by=model)
+    subject = Subject.of(model, answer and Reading.of(model, answer.pixels), steady_units(run))
     label = f"it reads {answer.label}" if answer else "waiting for a picture"
     network_diagram("reading-diagram", subject, label=label, height=490 if headline else 440)
     detail = kept(

@@ -1,5 +1,6 @@
 """A run as it trains: figures, its network reading an image, curves, and first-layer weights."""
 
+from dataclasses import replace
 from functools import lru_cache, partial
 from html import escape
 
@@ -20,7 +21,7 @@ from engine.training.progress import State
 from .. import address
 from ..chart import chart
 from ..curves import training_curves
-from ..diagram import Subject, network_diagram
+from ..diagram import Subject, network_diagram, steady_units
 from ..faults import fragment, guard
 from ..images import gallery, headline_figures, signed_tiles, weight_tiles
 from ..text import percent
@@ -68,8 +69,8 @@ def _draw(run: Run, shown: tuple[str, object], busy: bool, as_change: bool) -> N
         subject, guesses = _pictures(run, model)
         reads = "reads an image with" if subject.reading else "has"
         network_diagram(
-            "run-diagram", subject, label=run.name, height=470, room=4, layersOpen=True,
-            on_event=partial(open_editor, config.layers),
+            "run-diagram", replace(subject, favoured=steady_units(run)), label=run.name,
+            height=470, room=4, layersOpen=True, on_event=partial(open_editor, config.layers),
             legend=f"This run {reads} {which}. Orange adds, blue takes away.",
         )  # fmt: skip
         st.html(guesses.replace("{which}", which, 1))

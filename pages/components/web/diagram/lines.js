@@ -90,7 +90,7 @@ export function drawLines(diagram) {
       const alpha = lit ? 0.35 + 0.65 * share : (0.1 + 0.7 * share) * strength * (pointed ? 0.2 : 1);
       if (alpha < 0.03) continue;
       pen.strokeStyle = frame ? colour(value, alpha) : `rgb(138 147 160 / ${alpha})`;
-      pen.lineWidth = 0.6 + (lit ? 3 : 2.4 * strength) * share ** 1.5;
+      pen.lineWidth = 0.6 + (lit ? 3 : column.place === 1 ? 1.2 : 2.4 * strength) * share ** 1.5;
       curve(pen, point, before.units[from].exit, here.units[to].entry);
     }
   }

@@ -100,14 +100,14 @@ class Diagram {
     const set = (name, value) => root.style.setProperty(name, `${value}px`);
     if (this.upright) return set("--cell", Math.floor(width / 8 - 5));
     const cells = columns.flatMap((column) => Object.values(partsOf(column))).reduce((a, b) => a + b);
-    const fixed = 20 + 26 * columns.filter(({ folded }) => folded.length).length + 4 * columns.length;
+    const fixed = 32 + 26 * columns.filter(({ folded }) => folded.length).length + 4 * columns.length;
     const resize = (tallest) => {
       const cell = Math.floor(Math.max(22, Math.min(tallest, (width - fixed) / (cells + 1.15 * (columns.length - 1)))));
       set("--cell", cell);
       set("--gap", Math.max(this.editor ? 56 : 34, Math.min(240, (width - fixed - cell * cells) / (columns.length - 1))));
     };
     resize(Math.min(58, data.height / 11));
-    resize(Math.min(58, (this.board.querySelector(".body").clientHeight - 10) / 8 - 4));
+    resize(Math.min(58, (this.board.querySelector(".body").clientHeight - 10) / 8 - 6));
   }
 
   draw(refit) {
