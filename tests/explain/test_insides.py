@@ -7,9 +7,11 @@ from sklearn.neighbors import KNeighborsClassifier
 from engine import GlassnetError, Model, RunConfig, create_run, train
 from engine.explain import probing, units
 from engine.explain.attribution import nearest_training_images, occlusion_map
+from engine.explain.diagram import stages
+from engine.explain.diagram.liveliest import liveliest
 from engine.explain.embedding import embedding, project
 from engine.explain.layer_health import SAMPLE, histogram, layer_weights, vitals, vitals_if_kept
-from engine.explain.snapshot import Moment
+from engine.explain.snapshot import Snapshot
 from engine.nn.loss import softmax
 
 SMALL = {"epochs": 1, "train_images": 8000}
@@ -28,38 +30,43 @@ def test_layers_are_numbered_without_those_that_do_nothing_in_prediction():
 
 def test_outputs_and_features_lead_to_the_models_own_logits(trained, mnist):
     model, images = trained("mlp", layers=MIXED, **SMALL).model(), mnist.images[:70]
-    outputs, last = units.outputs(model, images[0]), model.network.unpack(model.weights)[-1]
-    assert [y.shape for y in outputs] == model.network.shapes[1:]
+    network, last = model.network, model.network.unpack(model.weights)[-1]
     logits = units.features(model, images) @ last["W"] + last["b"]
     np.testing.assert_allclose(logits, model.logits(images), atol=1e-4)
-    np.testing.assert_allclose(outputs[-1], logits[0], atol=1e-4)
-    highest = outputs[3].max(axis=(0, 1))
-    np.testing.assert_allclose(units.responses(model, images, 0)[0], highest, atol=1e-4)
-    maps = units.feature_maps(model, list(images[:2]), 0, 1)
-    assert (maps[0] == outputs[0][..., 1].clip(0)).all()
+    outputs, first = network.trace(model.weights, model.scaling(images)), stages(network)[1]
+    highest = outputs[3].max(axis=(1, 2))
+    np.testing.assert_allclose(units.responses(model, images, first), highest, atol=1e-4)
+    maps = units.feature_maps(model, images, first, 1)
+    np.testing.assert_allclose(maps, outputs[2][..., 1], atol=1e-4)
 
 
 def test_switching_a_unit_off_is_cutting_the_weights_that_read_it(trained, mnist):
     model, images = trained("mlp", layers=MIXED, **SMALL).model(), mnist.images[:70]
-    for layer, reader, reading in ((0, 6, np.s_[2::4]), (6, 8, 2)):
+    for number, reader, reading in ((1, 6, np.s_[2::4]), (2, 8, 2)):
         cut = model.weights.copy()
         model.network.unpack(cut)[reader]["W"][reading] = 0
-        expected = with_weights(model, cut).logits(images)
-        np.testing.assert_allclose(
-            units.logits_without(model, images, layer, 2), expected, atol=1e-4
-        )
+        without = units.logits_without(model, images, stages(model.network)[number], 2)
+        np.testing.assert_allclose(without, with_weights(model, cut).logits(images), atol=1e-4)
 
 
 def test_an_output_unit_likes_its_class_and_a_narrow_layer_misses_a_unit(trained, mnist):
-    moment = Moment.of(trained("mlp", layers="dense 4", **SMALL))
-    result = probing.ablation(moment, 1, 0)
-    assert result.before == pytest.approx(moment.run.state().val_accuracy, abs=0.03)
+    snapshot = Snapshot.of(run := trained("mlp", layers="dense 4", **SMALL))
+    result = probing.ablation(snapshot, stages(run.network)[1], 0)
+    assert result.before == pytest.approx(run.state().val_accuracy, abs=0.03)
     assert result.after < result.before - 0.03
     assert result.worst[1] - result.worst[2] >= result.before - result.after
-    moment = Moment.of(trained("linear", **SMALL))
-    rows, values = probing.favourites(moment, 1)
-    assert mnist.labels[rows[:, 0]].tolist() == list(range(10))
-    np.testing.assert_allclose(values[3], moment.model().logits(mnist.images[rows[3]])[:, 3], 1e-4)
+    snapshot = Snapshot.of(run := trained("linear", **SMALL))
+    for label in range(10):
+        rows, values = probing.favourites(snapshot, stages(run.network)[1], label)
+        assert mnist.labels[rows[0]] == label
+        np.testing.assert_allclose(values, run.model().logits(mnist.images[rows])[:, label], 1e-4)
+
+
+def test_the_units_on_show_light_up_for_nearly_every_image(trained, mnist):
+    run = trained("mlp", layers="dense 300, relu", **SMALL)
+    active = units.features(run.model(), mnist.images[:200]) > 0
+    shown = active[:, liveliest(Snapshot.of(run))[1]]
+    assert shown.mean() > active.mean() and shown.any(axis=1).all()
 
 
 def test_vital_signs_of_one_plain_step(mnist):
@@ -67,7 +74,7 @@ def test_vital_signs_of_one_plain_step(mnist):
     config = RunConfig(layers="dense 20, relu, dense 15, sigmoid", optimizer="sgd", epochs=1)
     run = create_run(config.replace(learning_rate=0.5, train_images=SAMPLE, batch_size=SAMPLE))
     train(run)
-    start, end = Moment.of(run, 0), Moment.of(run, 1)
+    start, end = Snapshot.of(run, 0), Snapshot.of(run, 1)
     for layer in (1, 3, 5):
         step = np.linalg.norm(layer_weights(end, layer, as_change=True))
         assert 0.5 * vitals(start).gradient[layer] == pytest.approx(step, rel=1e-3)
@@ -89,7 +96,7 @@ def test_dead_and_saturated_units_are_counted(mnist):
     layers[0]["b"][:], layers[3]["b"][:3] = (1, 1, -1, 1), (9, -9, 9)
     run = create_run(config, weights=weights)
     train(run)
-    signs = vitals(Moment.of(run, 0))
+    signs = vitals(Snapshot.of(run, 0))
     assert (signs.dead, signs.saturated) == ({1: 0.25}, {4: pytest.approx(3 / 8)})
 
 
@@ -97,7 +104,7 @@ def test_training_gathers_the_classes_on_the_map(trained, mnist):
     run = trained("quick-cnn", **SMALL)
 
     def tidiness(step):
-        rows, points, _ = embedding(Moment.of(run, step), "PCA")
+        rows, points, _ = embedding(Snapshot.of(run, step), "PCA")
         labels = mnist.labels[rows]
         return KNeighborsClassifier().fit(points, labels).score(points, labels)
 

@@ -22,14 +22,14 @@ OFF = "inspect.off"
 def layer_details(snapshot: Snapshot, stage: Stage) -> None:
     st.markdown(f"**{_name(snapshot, stage)}**. Click a layer or a unit to open it.")
     as_change = kept(st.toggle, "Change since the start", "inspect.change", False)
-    if not _show_weights(snapshot, stage, slice(None), as_change, height=170):
+    if not _show_weights(snapshot, stage, slice(None), as_change, height=130):
         st.caption("This layer has no weights.")
     elif stage.kind in ("conv", "dense"):
         start = Snapshot.of(snapshot.run, 0)
         series = {} if as_change else {"At the start": histogram(start, stage.start)}
         series["Now"] = histogram(snapshot, stage.start, as_change)
         figure = histograms(series, "Change" if as_change else "Weight")
-        chart(figure, "histogram", height=190, label="How the layer's weights are spread")
+        chart(figure, "histogram", height=180, label="How the layer's weights are spread")
 
 
 def unit_details(snapshot: Snapshot, stage: Stage, unit: int) -> None:

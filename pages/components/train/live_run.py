@@ -59,7 +59,7 @@ def _draw(run: Run, shown: tuple[str, object], busy: bool, as_change: bool) -> N
     left, right = st.columns(WIDTHS)
     with right:
         figure = training_curves(curve, config, state, run.id)
-        chart(figure, "curves", height=320, label="JCE and accuracy by epoch")
+        chart(figure, "curves", height=315, label="JCE and accuracy by epoch")
     if state.model_step is None:
         return
     # Pictures and figures come from the same weights: the latest, and in the end those in use.
@@ -70,7 +70,7 @@ def _draw(run: Run, shown: tuple[str, object], busy: bool, as_change: bool) -> N
         reads = "reads an image with" if subject.reading else "has"
         network_diagram(
             "run-diagram", replace(subject, favoured=steady_units(run)), label=run.name,
-            height=470, room=4, layersOpen=True, on_event=partial(open_editor, config.layers),
+            height=455, room=4, layersOpen=True, on_event=partial(open_editor, config.layers),
             legend=f"This run {reads} {which}. Orange adds, blue takes away.",
         )  # fmt: skip
         st.html(guesses.replace("{which}", which, 1))

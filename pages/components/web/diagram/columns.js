@@ -18,6 +18,8 @@ export function partsOf(column) {
   return { ...parts, active: 1, ...(isPooled(column) && { out: 0.7 }) };
 }
 
+export const isDotted = (column) => `${Object.keys(partsOf(column))}` === "dot";
+
 function buildPart(name, cells) {
   if (name === "dot") return element("i", "dot");
   if (name === "answer") {
@@ -79,7 +81,7 @@ export function buildColumn(column, diagram) {
   const header = element("header", "", element("strong", "", column.title), buildLayers(column, diagram));
   if (column.folded.length) header.lastChild.append("pick a bar to unfold");
   const section = element("section", `column ${column.kind}`, header, body, buildFooter(column, diagram));
-  section.classList.toggle("skip", column.skip);
+  section.classList.toggle("dotted", isDotted(column));
   if (isMap(column.shape)) section.style.setProperty("--aspect", Math.min(3, Math.max(1 / 3, column.shape[1] / column.shape[0])));
   return section;
 }
@@ -130,7 +132,7 @@ export function paintColumn(column, section, diagram) {
   });
   section.classList.toggle("picked", data.chosen?.stage === column.stage);
   const sized = frame?.backward && column.kind !== "input";
-  setText(section.querySelector(".size"), sized ? `size ${figure(frame.sizes[column.stage])}` : "");
+  setText(section.querySelector(".size"), sized ? `gradient ${figure(frame.sizes[column.stage])}` : "");
   section.querySelectorAll(".tick i").forEach((bar, place) => {
     bar.style.width = `${frame ? 100 * strengthOf(frame, column.folded[place].stage) : 0}%`;
   });

@@ -34,15 +34,15 @@ export function signed(value, scale) {
 export const percent = (share) => (share === null ? "–" : `${(100 * share).toFixed(1)}%`);
 export const whole = (count) => count.toLocaleString("en");
 
-// Puts a floating card beside `box` (or else under or over it), inside the window.
-export function placeBeside(card, box, preferLeft = false) {
+// Puts a floating card beside `box`, or left of `avoided` if it fits there, or else under or over it.
+export function placeBeside(card, box, avoided) {
   const { offsetWidth: width, offsetHeight: height } = card;
-  const sides = [box.right + 14, box.left - width - 14];
-  if (preferLeft) sides.reverse();
-  let left = sides.find((x) => x >= 4 && x + width <= innerWidth - 4);
+  const least = card.parentElement.getBoundingClientRect().left - 24;
+  const sides = [avoided?.left - width - 10, box.right + 14, box.left - width - 14];
+  let left = sides.find((x) => x >= Math.max(4, least) && x + width <= innerWidth - 4);
   let top = (box.top + box.bottom - height) / 2;
   if (left === undefined) {
-    left = Math.max(4, (innerWidth - width) / 2);
+    left = Math.max(4, Math.min((box.left + box.right - width) / 2, innerWidth - width - 4));
     top = box.bottom + 10 + height < innerHeight ? box.bottom + 10 : box.top - height - 10;
   }
   card.style.left = `${left}px`;

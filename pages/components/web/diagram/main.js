@@ -1,7 +1,7 @@
 // The network diagram: keeps what the server has sent, and fits it to the room that it has.
 
 import { unpacked } from "./arrays.js";
-import { buildColumn, paintColumn, partsOf } from "./columns.js";
+import { buildColumn, isDotted, paintColumn, partsOf } from "./columns.js";
 import { element, figure, setText } from "./dom.js";
 import { Editor } from "./editor.js";
 import { drawLines, measure } from "./lines.js";
@@ -100,11 +100,12 @@ class Diagram {
     const set = (name, value) => root.style.setProperty(name, `${value}px`);
     if (this.upright) return set("--cell", Math.floor(width / 8 - 5));
     const cells = columns.flatMap((column) => Object.values(partsOf(column))).reduce((a, b) => a + b);
-    const fixed = 32 + 26 * columns.filter(({ folded }) => folded.length).length + 4 * columns.length;
+    const extra = (column) => 4 + 26 * !!column.folded.length + 24 * isDotted(column) + 14 * column.last;
+    const fixed = 28 + columns.map(extra).reduce((a, b) => a + b);
     const resize = (tallest) => {
-      const cell = Math.floor(Math.max(22, Math.min(tallest, (width - fixed) / (cells + 1.15 * (columns.length - 1)))));
+      const cell = Math.floor(Math.max(22, Math.min(tallest, (width - fixed) / (cells + 0.95 * (columns.length - 1)))));
       set("--cell", cell);
-      set("--gap", Math.max(this.editor ? 56 : 34, Math.min(240, (width - fixed - cell * cells) / (columns.length - 1))));
+      set("--gap", Math.max(this.editor ? 44 : 30, Math.min(240, (width - fixed - cell * cells) / (columns.length - 1))));
     };
     resize(Math.min(58, data.height / 11));
     resize(Math.min(58, (this.board.querySelector(".body").clientHeight - 10) / 8 - 6));

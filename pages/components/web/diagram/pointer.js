@@ -84,9 +84,9 @@ export class Pointer {
     if (!pointed) return;
     card.replaceChildren(...explain(diagram, pointed));
     const node = columns[pointed.place].nodes[pointed.slot];
-    const box = node.getBoundingClientRect();
-    const late = columns[pointed.place].last || pointed.place === columns.length - 2; // its lines lie on the left
-    placeBeside(card, late && pointed.place > 1 ? diagram.sections[pointed.place - 1].getBoundingClientRect() : box, late && pointed.place > 1);
+    // The card leaves the lines that it explains in view.
+    const source = columns[pointed.place].last && !diagram.upright && diagram.sections[pointed.place - 1];
+    placeBeside(card, node.getBoundingClientRect(), source ? source.getBoundingClientRect() : undefined);
     for (const [place, slot, top, left, height, width, part] of outlines(diagram, pointed)) {
       const mark = element("i", "mark");
       const inset = [top, 1 - left - width, 1 - top - height, left].map((share) => `${100 * Math.max(0, share)}%`);
