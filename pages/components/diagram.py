@@ -115,7 +115,7 @@ def _handle(key: str, on_event: Callable[[Event], None] | None) -> None:
 def _columns(layout: Layout, subject: Subject) -> dict[str, Payload]:
     """By digest, so that the browser is sent only those that it does not have."""
     model, hidden, failing = subject.model, subject.hidden, subject.failing
-    columns = structure(layout, model and model.weights, hidden[:failing])
+    columns = structure(layout, model.weights if model else None, hidden[:failing])
     if failing is not None:
         columns[-1] = failed_column(hidden, failing)
     return {hashlib.sha256(json.dumps(c).encode()).hexdigest()[:16]: c for c in columns}

@@ -1,14 +1,14 @@
-"""What only a browser can show: clicks on charts, playback, and buttons that start runs."""
+"""What only a browser can show: pointing at the diagram, editing in it, and playback."""
 
 import re
 
+import psutil
+import pytest
 from playwright.sync_api import expect
 
-from engine import create_run, list_runs, preset, train
+from engine import list_runs
 from engine.explain.embedding import embedding
-from engine.explain.evaluation import evaluate
-from engine.explain.snapshot import Moment
-from engine.runs import control, locks
+from engine.explain.snapshot import Snapshot
 
 SMALL = {"layers": "dense 16, relu", "epochs": 3, "train_images": 4000}
 
@@ -22,10 +22,73 @@ def click_centre(page, element):
     page.mouse.click(x, y)
 
 
-def test_inspecting_and_evaluating_a_run(app, trained, mnist):
-    other, run = trained("linear", epochs=1), trained("mlp", **SMALL)
+def adds_up(page):
+    """Whether the terms on the card come to its total, as far as their rounding allows."""
+    terms, (total,) = (
+        [float(text.replace("−", "-")) for text in page.locator(f"{kind} output").all_inner_texts()]
+        for kind in (".term", ".total")
+    )
+    return len(terms) > 1 and sum(terms) == pytest.approx(total, abs=0.006 * len(terms) + 0.01)
+
+
+def test_pointing_at_a_drawing_needs_no_server_and_weights_are_sent_once(app, trained):
+    trained("quick-cnn")
+    frames = []
+    app.on("websocket", lambda socket: socket.on("framereceived", lambda got: frames.append(got)))
+    app.goto("/predict")
+    expect(app.get_by_role("group", name="Network diagram: waiting")).to_be_visible()
+    assert any(b"kernels" in frame for frame in frames)
+    frames.clear()
+    app.draw([[(0.3, 0.25), (0.7, 0.25), (0.45, 0.8)]])
+    diagram = app.get_by_role("group", name="Network diagram: it reads 7")
+    expect(diagram).to_be_visible()
+    assert frames and not any(b"kernels" in frame for frame in frames)
+
+    app.get_by_role("radio", name="Upload").click()
+    expect(app.get_by_text("Upload one picture")).to_be_visible()
+    app.get_by_role("radio", name="Draw").click()
+    diagram.get_by_role("button", name="show all").first.click()
+    expect(app.get_by_role("dialog")).to_contain_text("maps")
+    app.keyboard.press("Escape")
+    expect(app.get_by_role("dialog")).to_be_hidden()
+
+    psutil.Process(app.server.pid).suspend()
+    for target in (".conv .active >> nth=0", ".conv .active >> nth=-1", ".dot >> nth=0", ".best"):
+        app.locator(target).hover()
+        assert adds_up(app)
+    diagram.get_by_role("button", name="The image").focus()
+    app.keyboard.press("ArrowRight")
+    before = app.get_by_role("tooltip").inner_text()
+    app.keyboard.press("Shift+ArrowDown")
+    assert app.get_by_role("tooltip").inner_text() != before and adds_up(app)
+    expect(app.locator(".input .mark")).to_be_visible()
+
+
+def test_layers_are_edited_in_the_diagram_and_train_shows_the_runs_own_settings(app, trained):
+    trained("mlp", **SMALL)
+    app.goto("/?layers=dense+16,relu,tanh,tanh")
+    expect(app.get_by_text("The sidebar differs")).to_be_visible()
+    app.get_by_role("button", name="Layer 2: relu").click()
+    editor = app.get_by_role("group", name="Network diagram: the next run")
+    editor.get_by_role("button", name="Layer 3: tanh").click()
+    app.get_by_role("button", name="Remove").dblclick()
+    expect(editor.get_by_role("button", name="tanh")).to_have_count(1)
+    editor.get_by_role("button", name="Layer 1: dense 16").click()
+    app.get_by_label("Units").fill("24")
+    app.keyboard.press("Enter")
+    expect(editor.get_by_role("button", name="Layer 1: dense 24")).to_be_visible()
+    app.get_by_role("button", name="Undo change").click()
+    expect(editor.get_by_role("button", name="Layer 1: dense 16")).to_be_visible()
+    expect(editor.get_by_role("button", name="tanh")).to_have_count(1)
+    app.get_by_role("button", name="Copy them to the sidebar").click()
+    expect(app.get_by_text("The sidebar has the same")).to_be_visible()
+    assert list_runs()[0].config.layers == SMALL["layers"]
+
+
+def test_inspecting_a_run(app, trained, mnist):
+    run = trained("mlp", **SMALL)
     in_use = f"Using {run.weights_in_use()}."
-    app.goto(f"/inspect?run={run.id}")
+    app.goto("/inspect")
     expect(app.get_by_text(in_use)).to_be_visible()
     tiles = app.locator(".tiles img")
     learned = tiles.get_attribute("src")
@@ -37,50 +100,24 @@ def test_inspecting_and_evaluating_a_run(app, trained, mnist):
     expect(app.get_by_role("button", name="Play")).to_be_visible()
     expect(tiles).to_have_attribute("src", learned)
 
+    app.get_by_role("radio", name="Backward").click()
+    expect(app.get_by_text("flows from the answer back")).to_be_visible()
+    app.locator(".dot").nth(2).click()
+    assert adds_up(app)
+    app.get_by_text("Switch it off").click()
+    expect(app.locator(".unit.off")).to_be_visible()
+    app.get_by_role("slider").press("Home")
+    expect(app).to_have_url(re.compile(r"moment=[^&]*0(%5D|\])"))
+
     app.get_by_role("tab", name="Map").click()
-    rows, points, _ = embedding(Moment.of(run), "PCA")
+    rows, points, _ = embedding(Snapshot.of(run, 0), "PCA")
     outermost = int(points[:, 0].argmax())
     click_centre(app, app.locator(".scatterlayer .point").nth(outermost))
     expect(app.get_by_label("Click a point")).to_have_value(str(outermost + 1))
     expect(app.get_by_text(f"Labelled {mnist.labels[rows[outermost]]},")).to_be_visible()
 
-    app.get_by_role("link", name="Evaluate").click()
-    result = evaluate(Moment.of(run), "validation")
-    expect(app.get_by_text(f"{result.accuracy:.2%}", exact=True)).to_be_visible()
-    count = result.confusion()[7, 7]
-    click_centre(app, app.locator(".heatmap-label").get_by_text(str(count), exact=True))
-    expect(app.get_by_text(f"{count:,} images of 7 read as 7")).to_be_visible()
-    app.get_by_role("radio", name="Test").click()
-    expect(app.get_by_text(f"{run.state().test_accuracy:.2%}", exact=True)).to_be_visible()
-
-    app.get_by_role("tab", name="Calibration").click()
-    expect(app.get_by_text("confidence and accuracy differ")).to_be_visible()
-    app.get_by_role("combobox", name="Run").click()
-    app.get_by_role("option", name=other.name).click()
-    expect(app.get_by_text(f"logits by {other.state().temperature:.2f}")).to_be_visible()
-
-
-def test_a_page_catches_up_when_training_ends(app):
-    run = create_run(preset("mlp", **SMALL))
-    train(run, one_epoch=True)
-    with locks.turn_to_train(lambda: False):  # keeps the run in the queue
-        control.start(run)
-        app.goto("/evaluate")
-        expect(app.get_by_text("is still training: 1 of 3 epochs done")).to_be_visible()
-        expect(app.get_by_text("Using epoch 1,")).to_be_visible()
-    expect(app.get_by_text("Using epoch 3,")).to_be_visible()
-    expect(app.get_by_text("is still training")).to_be_hidden()
-
-
-def test_the_fix_button_trains_a_sound_run(app, trained):
-    faulty = trained("mlp", initialisation="zeros", **SMALL)
-    app.goto("/")
-    expect(app.get_by_text("Identical units.")).to_be_visible()
-    app.get_by_role("button", name="Start from random weights").click()
-    expect(app).not_to_have_url(re.compile(faulty.id))
-    expect(app.get_by_text("Identical units.")).to_be_hidden()
-    expect(app.get_by_text("Predictions and the test score use")).to_be_visible()
-    fixed = next(run for run in list_runs() if run != faulty)
-    assert fixed.config == faulty.config.replace(initialisation="he")
-    expect(app.get_by_text("Finished", exact=True)).to_be_visible()
-    assert fixed.state().val_accuracy > 0.7
+    app.reload()
+    app.get_by_role("tab", name="Network").click()
+    expect(app.get_by_text("Using the start.")).to_be_visible()
+    expect(app.get_by_text("Without it, accuracy")).to_be_visible()
+    expect(app.locator(".backward .unit.off")).to_be_visible()

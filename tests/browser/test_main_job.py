@@ -122,6 +122,7 @@ def test_a_deep_link_as_the_first_request_then_details_and_teaching(app, trained
     press(app, "Teach a copy")
     expect(app.get_by_text(re.compile(r"Using epoch \d+, the last\.$"))).to_be_visible()
     assert len(list_runs()) == 2
+    expect(app.get_by_test_id("answer")).to_be_visible()  # the drawing is still there
 
     app.get_by_text("Several digits").click()
     expect(app.get_by_role("img", name="Drawing pad")).to_have_attribute("width", "560")
@@ -135,9 +136,10 @@ def test_an_impossible_network_a_divergence_and_a_damaged_run_are_explained(app)
     app.goto("/?preset=linear&optimizer=sgd&learning_rate=0.3&l2=10&layers=dense+9,maxpool+2")
     expect(app.get_by_role("alert")).to_contain_text("Layer 2 (maxpool 2) cannot work")
     expect(app.get_by_role("button", name="Train", exact=True)).to_be_disabled()
-    app.get_by_role("button", name="Up", exact=True).last.click()
-    expect(app.locator(".diagram")).to_contain_text("14×14×1")
-    assert "layers=maxpool" in app.url
+    app.locator(".diagram .failing").click()
+    press(app, "Earlier")
+    expect(app.get_by_role("button", name="Layer 1: maxpool 2")).to_be_visible()
+    expect(app).to_have_url(re.compile("layers=maxpool"))
     press(app, "Train")
     expect(status(app)).to_have_text("Diverged")
     expect(app.get_by_role("alert").first).to_contain_text("With L2 at 10")
@@ -165,8 +167,9 @@ def test_settings_survive_a_click_made_before_the_sidebar_has_loaded(app):
     held = []
     app.route(re.compile(r"/(Slider|NumberInput)\.[^/]*js"), lambda route: held.append(route))
     app.goto("/?preset=linear&learning_rate=0.3&epochs=7", wait_until="commit")
-    app.get_by_text("Edit layers").click()
-    expect(app.get_by_role("button", name="Add a layer")).to_be_visible()
+    app.get_by_role("button", name="Add a layer").click()
+    press(app, "relu")
+    expect(app.get_by_role("button", name="Layer 1: relu")).to_be_visible()
     assert len(held) == 2
     for route in held:
         route.continue_()
@@ -174,4 +177,4 @@ def test_settings_survive_a_click_made_before_the_sidebar_has_loaded(app):
     assert app.get_by_role("spinbutton", name="Epochs").input_value() == "7"
     press(app, "Step one epoch")
     expect(status(app)).to_be_visible()
-    assert list_runs()[0].config == preset("linear", learning_rate=0.3, epochs=7)
+    assert list_runs()[0].config == preset("linear", learning_rate=0.3, epochs=7, layers="relu")

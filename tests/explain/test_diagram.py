@@ -186,12 +186,15 @@ def test_a_users_own_layer_shows_its_output_and_has_a_form(home):
     assert (columns[1]["kind"], columns[2]["field"]) == ("other", None)
     mirrored = 2 * reading.values[0][:, ::-1, 0]
     np.testing.assert_allclose(unpack(shown["columns"][1]["active"])[0], mirrored, atol=1e-3)
-    (form,) = (kind for kind in forms(())["kinds"] if kind["kind"] == "mirror")
+    (home / "layers" / "broken.py").write_text('kind = "broken"\n1 / 0')
+    assert [kind["kind"] for kind in forms(())["kinds"][-2:]] == ["broken", "mirror"]
+    added = Edit(action="add", index=0, shown="", kind="mirror").applied_to(RunConfig())
+    (form,) = forms(added.hidden_layers())["layers"]
     offered = [(setting["value"], setting["options"]) for setting in form["settings"]]
     assert offered == [(1.0, []), (False, []), ("left", ["left", "up"])]
     values = {"gain": "0.5", "loud": "true", "way": "up"}
-    edit = Edit(action="add", index=0, shown="", kind="mirror", values=values)
-    (layer,) = edit.applied_to(RunConfig()).hidden_layers()
+    edit = Edit(action="change", index=0, shown=added.layers, kind="mirror", values=values)
+    (layer,) = edit.applied_to(added).hidden_layers()
     assert (layer.gain, layer.loud, layer.way) == (0.5, True, "up")
 
 
@@ -212,7 +215,8 @@ def test_a_users_own_layer_shows_its_output_and_has_a_form(home):
 def test_an_edit_happens_once(action, more, expected):
     config = RunConfig(layers="dense 4, relu, tanh")
     edit = Edit(action=action, index=1, shown=config.layers, **more)
-    assert (edited := edit.applied_to(config)).layers == expected
+    edited = edit.applied_to(config)
+    assert edited.layers == expected
     with pytest.raises(GlassnetError, match="changed before"):
         edit.applied_to(edited)
 

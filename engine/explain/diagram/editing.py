@@ -11,10 +11,10 @@ from pydantic import BaseModel, NonNegativeInt
 from ...data.dataset import Dataset, DatasetInfo
 from ...errors import GlassnetError
 from ...nn.layer import Layer
-from ...nn.notation import Kinds, format_layer, format_layers
+from ...nn.notation import LAYERS, format_layer, format_layers
 from ...training.config import RunConfig
 from ...training.model import Model
-from ...training.user_layers import layer_kinds
+from ...training.user_layers import layer_kinds, new_layer
 from ..budget import TRACING, affordable
 from .frame import Reading
 from .packing import Payload
@@ -46,6 +46,8 @@ class Edit(BaseModel, frozen=True):
         return config.replace(layers=", ".join(texts))
 
     def _text(self) -> str:
+        if not self.values and self.kind in (kinds := layer_kinds()):
+            return format_layer(new_layer(kinds[self.kind]))
         settings = {name: value.strip() for name, value in self.values.items() if name != INNER}
         for name, value in settings.items():
             if not value or set(value) & set(" ,()="):
@@ -56,19 +58,15 @@ class Edit(BaseModel, frozen=True):
 
 def forms(hidden: Sequence[Layer]) -> Payload:
     """The settings of each layer, and of each kind that can be added."""
-    kinds = layer_kinds()
+    own = {"about": "One of your own layers.", "settings": []}  # listing it must not run its file
     return {
         "text": format_layers(hidden),
         "layers": [_form(type(layer), layer) for layer in hidden],
-        "kinds": [_new_form(kinds, name) for name in kinds],
+        "kinds": [
+            _form(LAYERS[kind], None) if kind in LAYERS else {"kind": kind, **own}
+            for kind in layer_kinds()
+        ],
     }
-
-
-def _new_form(kinds: Kinds, name: str) -> Payload:
-    try:
-        return _form(kinds[name], None)
-    except GlassnetError as error:  # a user's broken file must not hide the other kinds
-        return {"kind": name, "about": str(error), "settings": []}
 
 
 def _form(kind: type[Layer], layer: Layer | None) -> Payload:
@@ -85,8 +83,6 @@ def _value(field: Field[Any], layer: Layer | None) -> object:
     value = getattr(layer, field.name) if layer else field.default
     if field.name == INNER and isinstance(value, tuple):
         return format_layers(value)
-    if value is MISSING:
-        return ""
     return value if isinstance(value, int | float) and np.isfinite(float(value)) else str(value)
 
 
@@ -101,7 +97,7 @@ def untrained(config: RunConfig, dataset: Dataset) -> Reading | None:
     """The weights that training would start from, reading an image; None if that is much work."""
     deciding = {"layers", "initialisation", "inputs", "seed"}
     model = _untrained(RunConfig(**config.model_dump(include=deciding)), dataset.info)
-    return model and Reading.of(model, dataset.images[dataset.train[0]])
+    return Reading.of(model, dataset.images[dataset.train[0]]) if model else None
 
 
 @lru_cache(1)

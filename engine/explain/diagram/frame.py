@@ -10,7 +10,7 @@ from ...nn.layer import Array
 from ...nn.loss import log_softmax
 from ...training.model import Model
 from .arithmetic import conv_terms, dense_terms, largest_terms, returned_lines
-from .packing import LONGEST_SIDE, Payload, encode, number, pack, pack_units, spacing
+from .packing import LONGEST_SIDE, Payload, encode, number, pack_units, spacing
 from .stages import Column, Layout, Stage
 
 LONGEST_IMAGE_SIDE = 256

@@ -55,7 +55,7 @@ def _chosen(network: Network) -> tuple[int, int | None]:
     """A stage, and perhaps one of its units. At first, the first that has weights."""
     every = stages(network)
     match address.choice(PART):
-        case [int(number), int() | None as unit] if 0 < number < len(every):
+        case [int(number), (int() | None) as unit] if 0 < number < len(every):
             return number, unit if unit in range(every[number].count) else None
     return first_weighted(network)[0], None
 

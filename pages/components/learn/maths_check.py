@@ -3,12 +3,10 @@
 import streamlit as st
 
 from engine.checks.report import Report, run_checks
-from engine.data.catalog import outline
 from engine.export.keras.process import has_tensorflow
 
 from .. import address, navigation
 from ..text import plain
-from ..train.layer_editor import diagram
 
 
 def maths_check() -> None:
@@ -20,7 +18,7 @@ def maths_check() -> None:
             navigation.go("train")
     if not has_tensorflow():
         st.caption("The second check needs TensorFlow, which comes with the extra `tensorflow`.")
-    st.html(diagram(config.network(*outline(config.dataset))))
+    st.text(f"Hidden layers: {config.layers or 'none'}")
 
     left, right = st.columns([3, 2], gap="large")
     with right:

@@ -6,7 +6,6 @@ from engine.lessons.source import excerpt
 from engine.lessons.step import DATASETS, RATES, Step, one_step
 
 from ..chart import chart
-from ..train.layer_editor import shape_text
 from .step_figures import after_figure, stage_picture
 from .step_stages import STAGES
 from .stepper import stepper
@@ -44,7 +43,8 @@ def step_lesson() -> None:
         st.container(key="equation").latex(stage.equation)
         st.markdown(stage.prose)
         shapes = (
-            f"**{name}** {shape_text(step.arrays[name].shape)}" for name in stage.arrays.split()
+            f"**{name}** {'×'.join(map(str, step.arrays[name].shape))}"
+            for name in stage.arrays.split()
         )
         st.caption("Shapes: " + " · ".join(shapes))
         source = "\n\n".join(excerpt(function, stage.part) for function in stage.sources)

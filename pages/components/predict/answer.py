@@ -50,7 +50,8 @@ def show_reading(
     (headline or st).html(f'<div class="reading">{shown}</div>')
     if number:
         return
-    subject = Subject.of(model, answer and Reading.of(model, answer.pixels), steady_units(run))
+    reading = Reading.of(model, answer.pixels) if answer else None
+    subject = Subject.of(model, reading, steady_units(run))
     label = f"it reads {answer.label}" if answer else "waiting for a picture"
     network_diagram("reading-diagram", subject, label=label, height=490 if headline else 440)
     detail = kept(

@@ -42,7 +42,7 @@ def layer_editor(planned: Network | LayerError, *, height: int, room: int) -> No
         size = f" · {planned.trainable:,} parameters" if isinstance(planned, Network) else ""
         st.markdown(f"**The next run's network**{size}", width="stretch")
         undo = action_button(
-            "Undo", config, "undo-layers", icon=":material/undo:", type="tertiary",
+            "Undo change", config, icon=":material/undo:", type="tertiary",
             disabled=not address.can_undo(),
         )  # fmt: skip
         if undo:
