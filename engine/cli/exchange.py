@@ -11,7 +11,7 @@ from ..export.formats import FORMATS, export_bytes
 from ..runs import archive
 from ..runs.comparison import config_file
 from ..runs.store import find_run
-from .output import AsJson, RunName, print_json, run_fields
+from .output import AsJson, RunName, print_json, run_fields, warn_of_changed_layers
 
 RUN_FORMATS = {"run": archive.pack, "config": config_file}
 CHOICES = ", ".join([*FORMATS, *RUN_FORMATS])
@@ -29,6 +29,7 @@ def export(
         raise GlassnetError(f'There is no format "{format}". Choose from {CHOICES}.')
     if output.exists():
         raise GlassnetError(f"{output} already exists. Choose another name, or delete it first.")
+    warn_of_changed_layers(found)
     data = export_bytes(found.model(), format) if format in FORMATS else RUN_FORMATS[format](found)
     _write_new(output, data)
     if as_json:
@@ -63,6 +64,7 @@ def import_run(
             print(describe(error), file=sys.stderr)
             failed = True
             continue
+        warn_of_changed_layers(run)
         if as_json:
             print_json(run_fields(run) | {"path": str(path)})
         else:

@@ -1,6 +1,7 @@
 """What commands print: tables for people, or one JSON object a line."""
 
 import json
+import sys
 from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Annotated, Any, TextIO
@@ -31,6 +32,11 @@ RunName = Annotated[str, typer.Argument(metavar="RUN", help="A run's id or name.
 
 def print_json(value: dict[str, Any]) -> None:
     print(json.dumps(value), file=_json_output(), flush=True)
+
+
+def warn_of_changed_layers(run: Run) -> None:
+    if changes := run.layer_changes:
+        print(f'"{run.name}": {changes}', file=sys.stderr)
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -5,7 +5,7 @@ import sys
 import typer
 
 from ..runs.store import built_on, delete_run, find_run, survey_runs
-from .output import AsJson, RunName, print_json, print_runs, run_fields
+from .output import AsJson, RunName, print_json, print_runs, run_fields, warn_of_changed_layers
 
 group = typer.Typer(rich_markup_mode=None)
 
@@ -21,6 +21,8 @@ def runs(context: typer.Context, as_json: AsJson = False) -> None:
         print_runs([run_fields(run) for run in good], as_json)
     else:
         print("There are no runs yet. `glassnet train` makes one.")
+    for run in good:
+        warn_of_changed_layers(run)
     for reason in bad.values():
         print(reason, file=sys.stderr)
 

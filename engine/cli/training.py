@@ -19,7 +19,7 @@ from ..training.config import RunConfig
 from ..training.presets import DEFAULT_PRESET, PRESETS, preset, read_config
 from ..training.progress import State
 from ..training.recipes import moved_to
-from .output import AsJson, RunName, percent, print_runs, run_fields
+from .output import AsJson, RunName, percent, print_runs, run_fields, warn_of_changed_layers
 
 Preset = Annotated[str | None, typer.Option("--preset", help=f"One of {', '.join(PRESETS)}.")]
 ConfigFile = Annotated[Path | None, typer.Option("--config", help="A JSON file of settings.")]
@@ -49,13 +49,14 @@ def train(
     epochs: Annotated[int | None, typer.Option(help="Passes through the training images.")] = None,
     seed: Annotated[int | None, typer.Option(help="The same seed gives the same weights.")] = None,
     name: Annotated[str | None, typer.Option(help="What to call the run.")] = None,
+    plain: Annotated[bool, typer.Option("--plain", help="Use the textbook code alone.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Train a new run. Ctrl-C pauses it."""
     settings = chosen_config(preset, config, dataset=dataset, epochs=epochs, seed=seed)
     if name and tidy_name(name) in {run.name for run in all_runs()}:
         raise name_in_use(tidy_name(name))  # numbered, later commands would find the older run
-    _train_here(create_run(with_dataset(settings), name), as_json)
+    _train_here(create_run(with_dataset(settings), name, plain=plain), as_json)
 
 
 def resume(
@@ -65,7 +66,8 @@ def resume(
     as_json: AsJson = False,
 ) -> None:
     """Carry on from a run's last checkpoint."""
-    _train_here(find_run(run), as_json, more_epochs=epochs, learning_rate=learning_rate)
+    warn_of_changed_layers(found := find_run(run))
+    _train_here(found, as_json, more_epochs=epochs, learning_rate=learning_rate)
 
 
 def on_ctrl_c(halt: Callable[[], object]) -> None:

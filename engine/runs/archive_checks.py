@@ -13,6 +13,7 @@ from ..nn.network import Network
 from ..system.files import FORMAT
 from ..training.model import Model
 from ..training.progress import Progress, State
+from ..training.user_layers import changes_since
 from .run import LONGEST_NAME, Record
 
 MOST_PARAMETERS = 25_000_000
@@ -45,7 +46,8 @@ def check_record(record: Record) -> Network:
         and record.created.tzinfo
         and 2000 < record.created.year < 3000
         and _within(0, 1e12, *changes)
-        and len(config.start_from) <= LONGEST_NAME,
+        and len(config.start_from) <= LONGEST_NAME
+        and all(kind in config.user_kinds for kind, _ in record.layer_versions),
         "its settings make no sense",
     )
     require(
@@ -64,7 +66,10 @@ def check_record(record: Record) -> Network:
     )
     try:
         network = config.network(info.shape, len(info.classes))
-    except GlassnetError:
+    except GlassnetError as error:
+        if config.user_kinds:
+            cause = changes_since(record.layer_versions) or str(error)
+            raise UnsoundError(cause[0].lower() + cause[1:].removesuffix(".")) from None
         raise UnsoundError("its layers do not fit its pictures") from None
     require(network.size <= MOST_PARAMETERS, "its network has more than 25 million parameters")
     require(
@@ -88,6 +93,10 @@ def check_progress(at: Progress, snapshots: Collection[int]) -> None:
         and _within(0.01, 100, at.temperature),
         "its figures make no sense",
     )
+    if at.peak:
+        epoch, accuracy, jce = at.peak
+        sound = _within(0, at.epoch, epoch) and _within(0, 1, accuracy) and _within(0, 1e39, jce)
+        require(sound, "its figures make no sense")
     require(at.best_step is None or at.best_step in snapshots, "its best weights are missing")
 
 

@@ -61,8 +61,16 @@ class Checkpointer:
         team, step = self.trainer.team, self.trainer.progress.step
         if step in self.steps:
             return
-        moves = [own.get("W", np.zeros(0)) for own in self.trainer.network.unpack(team.last_step)]
-        updates = [np.sqrt(np.einsum("i,i", W.ravel(), W.ravel())) for W in moves]
+        network = self.trainer.network
+        updates = [
+            sum(
+                float(np.vdot(moves[name], moves[name]))
+                for name in own
+                if own[name].role == "weight"
+            )
+            ** 0.5
+            for own, moves in zip(network.parameters, network.unpack(team.last_step), strict=True)
+        ]
         with atomic_file(self.run.snapshot_path(step)) as file:
             np.savez(file, weights=team.weights, updates=np.array(updates, np.float32))
         self.steps.append(step)

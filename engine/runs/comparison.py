@@ -22,7 +22,8 @@ class Summary(NamedTuple):
     name: str
     record: Record
     state: State
-    parameters: int
+    parameters: int | None
+    """Unknown if one of the user's own layers is broken or gone."""
 
     @property
     def data(self) -> tuple[str, str]:
@@ -35,16 +36,25 @@ def summarise() -> tuple[list[Summary], dict[Run, str]]:
     for run in all_runs():
         try:
             record = run.record
-            count = _parameters(record.config, record.dataset.shape, len(record.dataset.classes))
-            good.append(Summary(run, run.name, record, run.state(), count))
+            good.append(Summary(run, run.name, record, run.state(), _parameters(record)))
         except GlassnetError as error:
             if run.exists:
                 bad[run] = str(error)
     return good, bad
 
 
+def _parameters(record: Record) -> int | None:
+    config, shape, classes = record.config, record.dataset.shape, len(record.dataset.classes)
+    if not config.user_kinds:
+        return _count(config, shape, classes)
+    try:
+        return config.network(shape, classes).trainable
+    except GlassnetError:
+        return None
+
+
 @lru_cache(4096)
-def _parameters(config: RunConfig, shape: Shape, classes: int) -> int:
+def _count(config: RunConfig, shape: Shape, classes: int) -> int:
     return config.network(shape, classes).trainable
 
 

@@ -1,15 +1,15 @@
 """Starting and steering a run from any process."""
 
+import subprocess
 import threading
 import time
 from contextlib import ExitStack
 
 from ..system.processes import start_child
 from . import locks
+from .prints import relay
 from .run import Run
 from .state import Request, ask, begin, claim, roll_back
-
-STANDARD_ERROR = 2
 
 
 def start(
@@ -69,8 +69,8 @@ def _launch(run: Run, request: Request, one_epoch: bool, cores: int, queue: bool
         with claim(run):
             begin(run, request)
             try:
-                worker = start_child(  # what a user's layer prints goes to the terminal
-                    "runs.worker", str(run.folder), *arguments, apart=True, stdout=STANDARD_ERROR
+                worker = start_child(
+                    "runs.worker", str(run.folder), *arguments, apart=True, stdout=subprocess.PIPE
                 )
             except BaseException:
                 roll_back(run)
@@ -83,4 +83,5 @@ def _launch(run: Run, request: Request, one_epoch: bool, cores: int, queue: bool
         assert worker.stdin
         worker.stdin.close()
 
+    threading.Thread(target=relay, args=(worker.stdout, run), daemon=True).start()
     threading.Thread(target=see_off, daemon=True).start()

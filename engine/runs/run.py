@@ -21,6 +21,7 @@ from ..training.batches import Examples
 from ..training.config import RunConfig
 from ..training.model import Model
 from ..training.progress import Point, Progress, State
+from ..training.user_layers import Versions, changes_since, layer_versions
 from . import locks
 
 CURVE = np.dtype([(name, "<f8") for name in Point._fields])
@@ -36,6 +37,10 @@ class Record(Versioned, frozen=True):
     dataset: DatasetInfo
     group: str = ""
     """Shared by runs that belong together, such as a sweep's trials."""
+    plain: bool = False
+    """Whether it trains with the textbook code alone."""
+    layer_versions: Versions = ()
+    """Of the user's own layers in it, when it was made."""
 
 
 @dataclass(frozen=True)
@@ -89,6 +94,11 @@ class Run:
     def network(self) -> Network:
         record = self.record
         return record.config.network(record.dataset.shape, len(record.dataset.classes))
+
+    @property
+    def layer_changes(self) -> str:
+        """A sentence if its user's layers are no longer those that it was made with."""
+        return changes_since(self.record.layer_versions)
 
     @property
     def busy(self) -> bool:
@@ -168,7 +178,8 @@ class Run:
             raise GlassnetError(f'"{self.name}" has no weights yet: its training has not begun.')
         temperature = state.temperature if step == state.best_step else 1.0
         weights = self.snapshot(step)["weights"]
-        return _kept_model(_Source(record, temperature, id(weights), weights))
+        layers = layer_versions(kinds) if (kinds := record.config.user_kinds) else ()
+        return _kept_model(_Source(record, layers, temperature, id(weights), weights))
 
     @property
     def taught(self) -> bool:
@@ -229,6 +240,7 @@ class _Source:
     """Equal for the very same array, which `_read_arrays` gives until its file changes."""
 
     record: Record
+    layers: Versions
     temperature: float
     identity: int
     weights: Array = field(compare=False)

@@ -87,7 +87,7 @@ def begin(run: Run, request: Request | None = None) -> None:
     _check(run, request)
     if not request.halt:
         run.checkpoint()
-        checked_network(run.config, run.dataset().info)
+        checked_network(run.config, run.dataset().info, run.record.plain)
     commit(run)
     try:
         for path in (run.folder / "run.json", *_request_paths(run)):

@@ -18,6 +18,7 @@ from ..training.config import RunConfig
 from ..training.progress import State
 from ..training.recipes import default_name
 from ..training.trainer import checked_network
+from ..training.user_layers import layer_versions
 from . import locks
 from .run import LONGEST_NAME, Record, Run, tidy_name
 from .state import LEAVING_SECONDS, write_state
@@ -49,19 +50,27 @@ def create_run(
     name: str | None = None,
     *,
     group: str = "",
+    plain: bool = False,
     weights: Array | None = None,
     extra: Examples | None = None,
 ) -> Run:
     """A run that has not begun. It may start from `weights`, and train on `extra` examples too."""
     info = load_dataset(config.dataset).info
-    network = checked_network(config, info)
+    network = checked_network(config, info, plain)
     if weights is None and config.start_from:
         config = with_source_id(config)
         weights = network.initial_weights(config.initialisation, np.random.default_rng(config.seed))
         _copy_hidden_layers(find_run(config.start_from), network.unpack(weights), config)
     folder = new_folder()
     with new_run(folder, name or free_name(default_name(config))) as run:
-        record = Record(created=datetime.now(UTC), config=config, dataset=info, group=group)
+        record = Record(
+            created=datetime.now(UTC),
+            config=config,
+            dataset=info,
+            group=group,
+            plain=plain,
+            layer_versions=layer_versions(config.user_kinds),
+        )
         write_json(run.folder / "run.json", record)
         write_state(run, State(status="paused"))
         if weights is not None:

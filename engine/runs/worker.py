@@ -6,10 +6,9 @@ from contextlib import nullcontext, suppress
 from pathlib import Path
 from time import perf_counter
 
-from ..data.dataset import Dataset
 from ..errors import GlassnetError
 from ..system.processes import step_back, when_parent_ends
-from ..training.model import Model, weights_digest
+from ..training.model import weights_digest
 from ..training.progress import State, Status
 from ..training.trainer import DivergedError, Trainer
 from . import locks
@@ -34,7 +33,6 @@ from .state import (
 
 PROBE_SECONDS = 0.45
 FEWEST_POINTS = 20
-SCORED_AT_ONCE = 2048
 Watcher = Callable[[State], object]
 
 
@@ -80,7 +78,12 @@ def _train(run: Run, one_epoch: bool, cores: int | None, watch: Watcher) -> tupl
     weights, extra = run.start_weights(), run.extra_examples()
     try:
         with Trainer(
-            run.config, run.dataset(), cores=cores, weights=weights, extra=extra
+            run.config,
+            run.dataset(),
+            cores=cores,
+            weights=weights,
+            extra=extra,
+            plain=run.record.plain,
         ) as trainer:
             return _loop(Checkpointer(run, trainer), one_epoch, watch)
     except DivergedError as error:
@@ -97,7 +100,7 @@ def _loop(checkpointer: Checkpointer, one_epoch: bool, watch: Watcher) -> tuple[
             halt = _obey(checkpointer)
         at = trainer.progress
         if trainer.finished:
-            early = f"Stopped early: nothing beat epoch {at.best_epoch}."
+            early = f"Stopped early: nothing beat epoch {at.peak[0] if at.peak else at.best_epoch}."
             return "finished", early if at.epoch < trainer.config.total_epochs else ""
         if halt or (one_epoch and at.epoch > first.epoch):
             if at.step > probed_step:
@@ -155,16 +158,7 @@ def _conclude(run: Run, status: Status, message: str) -> State:
     except GlassnetError as error:  # the training itself is whole
         told["message"] = f"{message} It has no test score. {error}".strip()
         return publish(run, saved, **told)
-    return publish(run, saved, **told, test_accuracy=_test_accuracy(run.model(), dataset))
-
-
-def _test_accuracy(model: Model, dataset: Dataset) -> float | None:
-    """A part at a time, since all the logits of thousands of classes would fill the memory."""
-    right = 0
-    for start in range(0, len(dataset.test), SCORED_AT_ONCE):
-        rows = dataset.test[start : start + SCORED_AT_ONCE]
-        right += int((model.logits(dataset.images[rows]).argmax(1) == dataset.labels[rows]).sum())
-    return right / len(dataset.test) if len(dataset.test) else None
+    return publish(run, saved, **told, test_accuracy=run.model().accuracy(dataset, dataset.test))
 
 
 def main(folder: str, task: str, cores: str, queue: str) -> None:

@@ -80,6 +80,7 @@ class Cluster:
 
     def train(self, run: Run, cores: int) -> None:
         """Returns when the run ends or is halted, as `Pool.train` does. A trial has one core."""
+        self._require_layers(run)
         with claim(run):
             begin(run)
             commit(run)  # each leg is a turn of its own, on the worker
@@ -92,6 +93,18 @@ class Cluster:
             write_state(run, state.model_copy(update=changes))
         if stopped:  # only the test set is left to score
             worker.train(run, queue=False, watch=lambda state: control.stop(run))
+
+    def _require_layers(self, run: Run) -> None:
+        """Code is never sent, so each worker needs its own copy of the user's layers."""
+        if not (ours := run.record.layer_versions):
+            return
+        found = self._client.run(_remote(), "layers", [kind for kind, _ in ours])
+        for address, theirs in found.items():
+            if lacking := sorted(set(ours) - set(map(tuple, theirs))):
+                raise ClusterError(
+                    f'The Dask worker at {address} lacks your layer "{lacking[0][0]}". '
+                    "Copy its file into that worker's GLASSNET_HOME/layers."
+                )
 
     def _leg(self, run: Run) -> State | None:
         """Where the run is after it, or None if the run was halted first."""

@@ -10,6 +10,7 @@ from typing import Any
 from ..runs import locks
 from ..runs.run import Run
 from ..system.files import atomic_folder
+from ..training.user_layers import Versions, layer_versions
 from .process_pool import Pool
 
 Files = dict[str, bytes]
@@ -41,6 +42,10 @@ def keep_dataset(worker: Any, files: Files, dataset: str) -> None:
     if not pictures.exists():
         with atomic_folder(pictures) as scratch:
             _write(files, scratch)
+
+
+def layers(worker: Any, kinds: list[str]) -> Versions:
+    return layer_versions(kinds)
 
 
 def rest(worker: Any) -> None:

@@ -7,11 +7,13 @@ from math import isfinite, prod
 import numpy as np
 
 from ..errors import GlassnetError
+from ..nn.blocks import Residual
 from ..nn.convolution import Conv
 from ..nn.dense import Dense
 from ..nn.layer import Layer
 from ..nn.notation import format_layers, parse_layers
 from ..training.config import RunConfig
+from ..training.user_layers import layer_kinds
 
 Space = dict[str, tuple[float, ...]]
 """Each setting's values, rising."""
@@ -84,12 +86,14 @@ def widened(layers: str, factor: float) -> str:
             return replace(layer, units=max(round(layer.units * factor), 1))
         if isinstance(layer, Conv):
             return replace(layer, filters=max(round(layer.filters * factor), 1))
+        if isinstance(layer, Residual):  # its inner layers must keep up with those before it
+            return replace(layer, layers=tuple(map(scale, layer.inner)))
         return layer
 
     if not (isfinite(factor) and factor > 0):
         raise GlassnetError(f"width: should be greater than 0, not {factor:g}.")
     try:
-        return format_layers(map(scale, parse_layers(layers)))
+        return format_layers(map(scale, parse_layers(layers, layer_kinds())))
     except (ValueError, OverflowError) as error:
         raise GlassnetError(f"With layer sizes × {factor:g}, {error}.") from None
 

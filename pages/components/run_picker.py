@@ -1,8 +1,11 @@
 """The choice of run that all pages share."""
 
+from contextlib import suppress
+
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from engine.errors import GlassnetError
 from engine.runs import control
 from engine.runs.run import Run
 from engine.runs.store import all_runs, create_run, delete_run
@@ -13,6 +16,7 @@ from . import address, navigation
 from .clicks import action_button
 from .faults import fragment
 from .still_training import queue_note
+from .text import plain
 from .widget_keys import key_showing
 
 
@@ -44,6 +48,9 @@ def pick_run(title_row: DeltaGenerator) -> Run | None:
             st.warning("This run has been deleted, or was made on another computer.")
             label = "Open the newest run" if runs else "Dismiss"
             st.button(label, "leave-deleted-run", on_click=address.choose_run_id, args=[""])
+    with suppress(GlassnetError):  # a damaged run is for the page to explain
+        if chosen in runs and (changes := runs[chosen].layer_changes):
+            st.warning(plain(changes), icon=":material/difference:")
     return runs.get(chosen)
 
 

@@ -104,7 +104,8 @@ def cost_figure(groups: list[list[Summary]], runs: list[Summary], cost: str) -> 
     ys: list[float] = []
     for group, marker in zip([others, *groups], markers, strict=True):
         scored = [each for each in group if each.state.val_accuracy is not None]
-        x = [e.parameters if cost == COSTS[0] else e.state.train_seconds for e in scored]
+        scored = [each for each in scored if each.parameters or cost != COSTS[0]]
+        x = [e.parameters or 0 if cost == COSTS[0] else e.state.train_seconds for e in scored]
         y, names = [e.state.val_accuracy or 0 for e in scored], [chart_text(e.name) for e in scored]
         hover = {"text": names, "hovertemplate": "%{text}<br>%{y:.2%}, %{x:,.4~r}<extra></extra>"}
         traces.append(

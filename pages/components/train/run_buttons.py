@@ -6,6 +6,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from engine.runs import control
+from engine.runs.prints import printed
 from engine.runs.run import Run
 from engine.runs.state import next_rate
 from engine.training.progress import State
@@ -36,6 +37,8 @@ def run_buttons(run: Run | None, state: State | None, can_train: bool) -> None:
     row.toggle("Edit layers", key="editing", persist_state="session")
     if run and state and state.status == "queued":
         fragment(_queued, every=1)(run)
+    elif run and state and run.config.user_kinds:
+        fragment(_prints, every=1 if state.active else None)(run)
 
 
 def _press(row: DeltaGenerator, label: str, icon: str, subject: object, **options: Any) -> bool:
@@ -92,6 +95,11 @@ def _next_steps(row: DeltaGenerator, run: Run, state: State) -> None:
 def _queued(run: Run) -> None:
     if note := queue_note(run):
         st.caption(note)
+
+
+def _prints(run: Run) -> None:
+    if text := printed(run):
+        st.expander("What your layers printed").code(text, language=None, height=200)
 
 
 def _train(one_epoch: bool = False) -> None:
