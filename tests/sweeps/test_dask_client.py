@@ -151,3 +151,17 @@ def test_the_command_on_a_cluster_and_after_it_has_gone(lab, glassnet):
         1,
         f"No Dask scheduler answers at {lab.address}.\n",
     )
+
+
+@pytest.mark.soak
+def test_a_layer_that_a_worker_lacks_is_named(lab, private, home):
+    lab.add_worker("only")
+    (home / "layers").mkdir()
+    (home / "layers" / "same.py").write_text(
+        "from dataclasses import dataclass\nfrom glassnet.engine import Layer\n"
+        '@dataclass(frozen=True)\nclass Same(Layer):\n    kind = "same"\n'
+        "    def forward(self, x, context):\n        return x, lambda dy: dy\n"
+    )
+    sweep = create_sweep(private.replace(layers="same"), 1, scheduler=lab.address)
+    with pytest.raises(GlassnetError, match='lacks your layer "same"'):
+        runner.run_sweep(sweep)

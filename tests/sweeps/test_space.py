@@ -77,5 +77,5 @@ def test_no_settings_are_tried_twice_even_across_a_resume(small, method):
 
 
 def test_layers_inside_a_residual_block_widen_with_those_before_it():
-    wide = widened("dense 8, residual(dense 8, relu), frozen(dense 4)", 2)
+    wide = spaces.widened("dense 8, residual(dense 8, relu), frozen(dense 4)", 2)
     assert wide == "dense 16, residual(dense 16, relu), frozen(dense 4)"

@@ -5,6 +5,7 @@ from math import isnan
 
 from PIL import Image
 
+from engine.explain.probing import first_weighted, picture_read, stage_weights
 from engine.runs.run import Run
 from engine.training.model import Model
 from engine.training.progress import Point
@@ -27,11 +28,9 @@ def metrics_csv(run: Run) -> bytes:
 
 def weights_png(model: Model) -> bytes:
     """The first layer that has weights, enlarged without blurring."""
-    network = model.network
-    layers = network.unpack(model.weights)
-    first = next(index for index, own in enumerate(layers) if "W" in own)
-    picture = [shape for shape in network.shapes[: first + 1] if len(shape) == 3][-1]
-    pixels = signed_mosaic(weight_tiles(layers[first]["W"], picture, most=100))[0]
+    _, stage = first_weighted(network := model.network)
+    W, *_ = stage_weights(network, stage, model.weights).values()
+    pixels = signed_mosaic(weight_tiles(W, picture_read(network, stage), most=100))[0]
     zoom = max(PICTURE_WIDTH // max(pixels.shape), 1)
     file = io.BytesIO()
     Image.fromarray(pixels.repeat(zoom, 0).repeat(zoom, 1)).save(file, "PNG")

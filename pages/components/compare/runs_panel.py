@@ -33,6 +33,7 @@ COLUMNS = {
 
 def runs_panel(chosen: Run | None) -> None:
     st.session_state.pop("dialog-open", None)
+    st.html(WEB / "compare.css")  # in the fragment, each refresh would close any open dialog
     read = [summarise()]  # for the first drawing; later ones read afresh
     live = _is_live(read[0][0])
     fragment(_draw, REFRESH_SECONDS if live else None)(chosen, live, read)
@@ -59,7 +60,6 @@ def _draw(chosen: Run | None, live: bool, read: list[tuple[list[Summary], dict[R
         _table(runs, ids)
         st.caption(_which_curves(shown, ticked))
         st.subheader("Results, and the settings that differ", anchor=False)
-        st.html(WEB / "compare.css")
         st.container(key="results").table(difference_rows(groups), border="horizontal")
     _damaged(damaged)
 

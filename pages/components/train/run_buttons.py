@@ -33,8 +33,6 @@ def run_buttons(run: Run | None, state: State | None, can_train: bool) -> None:
             _steer(row, run, state)
             (_more_epochs if state.status == "finished" else _learning_rate)(row, run)
             _next_steps(row, run, state)
-    row.space("stretch")
-    row.toggle("Edit layers", key="editing", persist_state="session")
     if run and state and state.status == "queued":
         fragment(_queued, every=1)(run)
     elif run and state and run.config.user_kinds:
