@@ -11,7 +11,15 @@ from ..export.formats import FORMATS, export_bytes
 from ..runs import archive
 from ..runs.comparison import config_file
 from ..runs.store import find_run
-from .output import AsJson, RunName, print_json, run_fields, warn_of_changed_layers
+from .output import (
+    AsJson,
+    RunName,
+    print_json,
+    require_new,
+    run_fields,
+    warn_of_changed_layers,
+    write_new,
+)
 
 RUN_FORMATS = {"run": archive.pack, "config": config_file}
 CHOICES = ", ".join([*FORMATS, *RUN_FORMATS])
@@ -27,27 +35,14 @@ def export(
     found, format = find_run(run), format.lower()
     if format not in FORMATS and format not in RUN_FORMATS:
         raise GlassnetError(f'There is no format "{format}". Choose from {CHOICES}.')
-    if output.exists():
-        raise GlassnetError(f"{output} already exists. Choose another name, or delete it first.")
+    require_new(output)
     warn_of_changed_layers(found)
     data = export_bytes(found.model(), format) if format in FORMATS else RUN_FORMATS[format](found)
-    _write_new(output, data)
+    write_new(output, data)
     if as_json:
         print_json({"path": str(output), "run": found.id, "format": format})
     else:
         print(f'Saved "{found.name}" as {output}.')
-
-
-def _write_new(path: Path, data: bytes) -> None:
-    """Fails if the file has appeared meanwhile, and leaves no half of one."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    file = path.open("xb")
-    try:
-        with file:
-            file.write(data)
-    except BaseException:
-        path.unlink()
-        raise
 
 
 def import_run(

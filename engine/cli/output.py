@@ -1,13 +1,15 @@
-"""What commands print: tables for people, or one JSON object a line."""
+"""What commands give: tables for people, one JSON object a line, or a new file."""
 
 import json
 import sys
 from collections.abc import Iterable, Sequence
 from functools import cache
+from pathlib import Path
 from typing import Annotated, Any, TextIO
 
 import typer
 
+from ..errors import GlassnetError
 from ..runs.run import Run
 from ..system.files import keep_standard_output
 
@@ -32,6 +34,24 @@ RunName = Annotated[str, typer.Argument(metavar="RUN", help="A run's id or name.
 
 def print_json(value: dict[str, Any]) -> None:
     print(json.dumps(value), file=_json_output(), flush=True)
+
+
+def require_new(path: Path) -> None:
+    if path.exists():
+        raise GlassnetError(f"{path} already exists. Choose another name, or delete it first.")
+
+
+def write_new(path: Path, data: bytes) -> None:
+    """Never overwrites, even a file that has only just appeared, and leaves no half of one."""
+    require_new(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    file = path.open("xb")
+    try:
+        with file:
+            file.write(data)
+    except BaseException:
+        path.unlink()
+        raise
 
 
 def warn_of_changed_layers(run: Run) -> None:

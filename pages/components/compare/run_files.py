@@ -30,7 +30,8 @@ def weights_png(model: Model) -> bytes:
     """The first layer that has weights, enlarged without blurring."""
     _, stage = first_weighted(network := model.network)
     W, *_ = stage_weights(network, stage, model.weights).values()
-    pixels = signed_mosaic(weight_tiles(W, picture_read(network, stage), most=100))[0]
+    picture = picture_read(network, stage) if stage.kind in ("conv", "dense") else None
+    pixels = signed_mosaic(weight_tiles(W, picture, most=100))[0]
     zoom = max(PICTURE_WIDTH // max(pixels.shape), 1)
     file = io.BytesIO()
     Image.fromarray(pixels.repeat(zoom, 0).repeat(zoom, 1)).save(file, "PNG")
