@@ -8,11 +8,12 @@ from .collector import Collector
 from .entries import Entry, suffix
 from .labels import Labelled, UnlabelledError, label_pictures
 from .labels.class_names import HINT, find_names
-from .labels.sheets import open_sheet
+from .labels.sheets import Sheet, open_sheet
 from .tables import pixels
 
 FORMATS = (idx, npz, parquet, pixels)
 """Of those present, the first is read, unless there are labelled pictures."""
+SHEET_SUFFIXES = (".csv", ".tsv", ".jsonl")
 MOST_OPENED = 2_000
 """Of the other files. A dataset may have a file of notes for every picture."""
 
@@ -37,7 +38,7 @@ def read_entries(entries: list[Entry], collector: Collector, origin: str) -> Non
         labelled = label_pictures(own, collector, by_name=not kind) if own else []
     except UnlabelledError as error:
         if not kind:
-            unused = [*reasons.values(), *(_unused(sheet.entry) for sheet in collector.sheets)]
+            unused = [*reasons.values(), *(_unused(sheet) for sheet in collector.sheets)]
             raise UnlabelledError(" ".join([str(error), *unused[:2]])) from None
     if labelled:
         pictures.read_pictures(labelled, collector)
@@ -59,8 +60,8 @@ def read_entries(entries: list[Entry], collector: Collector, origin: str) -> Non
         collector.labels_from.append(f"named by {found[0].entry.name}")
         collector.used.add(found[0].entry.name)
     for sheet in spare:
-        if sheet.entry.name not in collector.used and HINT.search(sheet.entry.base):
-            reasons[sheet.entry.name] = _unused(sheet.entry)
+        if HINT.search(sheet.entry.base) or sheet.entry.suffix in SHEET_SUFFIXES:
+            reasons[sheet.entry.name] = _unused(sheet)
     taken = {entry.name for entry in own} | collector.used
     collector.skipped = [pair for pair in collector.skipped if pair[0] not in collector.used]
     usual = "Not a picture." if labelled else f"Not of the same kind as {own[0].name}."
@@ -81,7 +82,7 @@ def _open_sheets(entries: list[Entry], collector: Collector) -> dict[str, str]:
                 sheet = open_sheet(entry, collector.options.encoding)
                 collector.sheets += [sheet] if sheet else []
         except GlassnetError as error:
-            if HINT.search(entry.base) and entry.suffix in (".csv", ".tsv", ".jsonl"):
+            if HINT.search(entry.base) and entry.suffix in SHEET_SUFFIXES:
                 raise
             reasons[entry.name] = str(error)
     return reasons
@@ -91,5 +92,7 @@ def _names_pictures(collector: Collector) -> bool:
     return any(suffix(cell) in SUFFIXES for sheet in collector.sheets for cell in sheet.rows[-1])
 
 
-def _unused(entry: Entry) -> str:
-    return f"{entry.name} has no labels or class names that fit these pictures."
+def _unused(sheet: Sheet) -> str:
+    if sheet.is_made_up:
+        return "A sample of a submission has no true labels."
+    return f"{sheet.entry.name} has no labels or class names that fit these pictures."

@@ -355,6 +355,7 @@ def test_what_a_table_leaves_in_doubt_is_reported():
     ("files", "cause"),
     [
         (layout("{part}/{n}.png"), "Nothing gives these pictures two classes"),
+        (layout("training/{n}.png", "public/{n}.png"), "Nothing gives"),
         (layout("IMG_{n}.png", "DSC_{n}.png"), "Nothing gives"),
         ({"a.csv": lines("{n}.png,{pet}")}, "together with them"),
         (layout("2024010{half}_1200{n:02}.png"), "Nothing gives"),

@@ -49,7 +49,7 @@ def places(folders: Iterable[str]) -> dict[str, Place]:
             cousin = last and depth == len(path) - 1 > 0 and path[: depth - 1] in above_forks
             if len(siblings) == 1 and (name in among_others or cousin):
                 steps += [name] * (steps[-1:] != [name] and name.lower() not in HOLDERS)
-            elif named is not None and (path[:depth] in splits or _is_held_out(name, siblings)):
+            elif named is not None and (path[:depth] in splits or _is_no_class(name)):
                 part, above = named, len(steps)
             elif path[:depth] in splits and name not in among_others:
                 strays.add(folder)
@@ -127,9 +127,9 @@ def _holds_parts(parent: Steps, children: Mapping[Steps, set[str]]) -> bool:
     return several or (len(unlike) < 2 and not any(inside[name] for name in unlike))
 
 
-def _is_held_out(name: str, siblings: set[str]) -> bool:
-    """As in cats, dogs, test. A train is a thing, and "valid" may be the opposite of "invalid"."""
-    return len(siblings) > 2 and is_part(name) and name.lower() not in ("train", "trains", "valid")
+def _is_no_class(name: str) -> bool:
+    """A part's name, but a train is a thing, and "valid" may be the opposite of "invalid"."""
+    return is_part(name) and name.lower() not in ("train", "trains", "valid")
 
 
 def _first_fork(path: Steps, children: Mapping[Steps, set[str]]) -> set[str]:
