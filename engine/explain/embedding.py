@@ -11,7 +11,7 @@ from .snapshot import Snapshot, default_part, sample
 from .units import features
 
 METHODS = ("PCA", "t-SNE")
-MOST_POINTS, FEWEST_POINTS, MOST_NUMBERS = 1000, 30, 4_000_000
+MOST_POINTS, FEWEST_POINTS, MOST_NUMBERS = 1000, 24, 4_000_000
 
 
 def project(values: Array, method: str) -> Array:
@@ -40,8 +40,8 @@ def embedding(snapshot: Snapshot, method: str) -> tuple[Array, Array, Array]:
     network = model.network
     most = min(MOST_POINTS, max(FEWEST_POINTS, MOST_NUMBERS // network.shapes[-2][0]))
     rows = sample(default_part(dataset)[1], affordable(network, most, 0.1, fewest=FEWEST_POINTS))
-    values, answers = [], []
+    values, answers, output = [], [], network.contexts(model.weights)[-1]
     for some in batches(network, rows, TRACING):
         values.append(features(model, dataset.images[some]))
-        answers.append(model.logits(dataset.images[some]).argmax(axis=1))
+        answers.append(network.layers[-1].forward(values[-1], output)[0].argmax(axis=1))
     return rows, project(np.concatenate(values), method), np.concatenate(answers)

@@ -13,10 +13,10 @@ from ..runs.store import list_runs
 from ..training.config import RunConfig
 from ..training.presets import preset
 from ..training.recipes import paced
-from .budget import affordable, batches
+from .budget import affordable, batch_logits, batches
 from .snapshot import Snapshot, parts, sample
 
-MOST_IMAGES, FEWEST_IMAGES, MOST_PIXELS, POINT_SECONDS = 1000, 50, 4_000_000, 0.1
+MOST_IMAGES, FEWEST_IMAGES, MOST_PIXELS, POINT_SECONDS = 1000, 24, 4_000_000, 0.1
 LEVELS = 7
 COUNTERPART_STEPS, COUNTERPART_WEIGHTS = 1000, 4_000_000
 FAIR_SHARE = 0.8
@@ -80,7 +80,8 @@ def accuracy(snapshot: Snapshot, part: str, images: int, distortion: str, amount
     model, dataset = snapshot.run.model(snapshot.step), snapshot.run.dataset()
     rows = sample(parts(dataset)[part], images)
     distorted = DISTORTIONS[distortion](dataset.images[rows], amount)
-    answers = [model.logits(some).argmax(axis=1) for some in batches(model.network, distorted)]
+    pieces = batches(model.network, distorted)
+    answers = [batch_logits(model, some).argmax(axis=1) for some in pieces]
     return float((np.concatenate(answers) == dataset.labels[rows]).mean())
 
 

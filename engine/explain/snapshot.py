@@ -15,7 +15,7 @@ from ..runs.run import Run
 from ..training.batches import Feed
 from ..training.config import RunConfig
 from ..training.model import Model
-from .budget import affordable, batches
+from .budget import BATCH_NUMBERS, affordable, batch_logits, batches
 
 CALIBRATION_IMAGES, CALIBRATION_SECONDS = 1000, 0.05
 SCORED_IMAGES, SCORING_SECONDS = 1000, 0.3
@@ -44,23 +44,27 @@ class Snapshot:
         model, state = self.run.model(self.step), self.run.state()
         if state.best_step in (None, self.step) or not model.info.can_choose:
             return model
-        try:
-            return _with_temperature(model, _temperature(self))
-        except GlassnetError:  # the dataset has gone
-            return _with_temperature(model, state.temperature)
+        return _with_temperature(model, _temperature(self) or state.temperature)
 
 
 Moment = Snapshot
 
 
 @lru_cache(200)
-def _temperature(snapshot: Snapshot) -> float:
-    model, dataset = snapshot.run.model(snapshot.step), snapshot.run.dataset()
-    count = affordable(
-        model.network, CALIBRATION_IMAGES, CALIBRATION_SECONDS, fewest=ENOUGH_TO_CHOOSE
-    )
+def _temperature(snapshot: Snapshot) -> float | None:
+    """None if the dataset has gone, or if enough images would take too long."""
+    model = snapshot.run.model(snapshot.step)
+    most = min(CALIBRATION_IMAGES, BATCH_NUMBERS // len(model.classes))
+    count = affordable(model.network, most, CALIBRATION_SECONDS)
+    if count < ENOUGH_TO_CHOOSE:
+        return None
+    try:
+        dataset = snapshot.run.dataset()
+    except GlassnetError:
+        return None
     rows = dataset.validation[:count]
-    return fit_temperature(model.logits(dataset.images[rows]), dataset.labels[rows])
+    Z = [batch_logits(model, dataset.images[some]) for some in batches(model.network, rows)]
+    return fit_temperature(np.concatenate(Z), dataset.labels[rows])
 
 
 @lru_cache(2)
@@ -98,9 +102,9 @@ class Score(NamedTuple):
 
 def training_score(model: Model, dataset: Dataset) -> Score:
     """On an affordable sample of the images that the model was trained on."""
-    count = affordable(model.network, SCORED_IMAGES, SCORING_SECONDS, fewest=ENOUGH_TO_CHOOSE)
+    count = affordable(model.network, SCORED_IMAGES, SCORING_SECONDS, fewest=24)
     rows = training_sample(model.config, dataset, count)
     pieces = batches(model.network, rows)
-    scores = [score(model.logits(dataset.images[some]), dataset.labels[some]) for some in pieces]
+    scores = [score(batch_logits(model, dataset.images[s]), dataset.labels[s]) for s in pieces]
     jce, accuracy = np.average(scores, 0, [len(some) for some in pieces]).tolist()
     return Score(jce, accuracy, float(np.bincount(dataset.labels[rows]).max() / len(rows)))

@@ -36,11 +36,15 @@ class Evidence:
 
     @cached_property
     def start(self) -> LayerHealth:
-        return layer_health(Snapshot.of(self.run, 0))
+        return self._health(0)
 
     @cached_property
     def end(self) -> LayerHealth:
-        return layer_health(Snapshot.of(self.run, self.state.step))
+        return self._health(self.state.step)
+
+    def _health(self, step: int) -> LayerHealth:
+        self._progress(0.5)
+        return layer_health(Snapshot.of(self.run, step))
 
     @cached_property
     def probe(self) -> Probe | None:

@@ -57,7 +57,10 @@ def _brief(case: Evidence) -> Finding | None:
 
 
 def _vanishing(case: Evidence) -> Finding | None:
-    if not case.poor or min(len(case.start.saturated), len(case.start.gradient)) < 2:
+    with_relu = _swapped(case, Sigmoid | Tanh, ReLU())
+    if not case.poor or with_relu == case.config.layers:
+        return None
+    if min(len(case.start.saturated), len(case.start.gradient)) < 2:
         return None
     first, *_, last = case.start.gradient.values()
     if first >= last / 8:
@@ -68,7 +71,7 @@ def _vanishing(case: Evidence) -> Finding | None:
         f"The gradient began at {last:.2g} in the output layer but only {first:.2g} in the first, "
         f"which barely learns: {case.scores}.",
         "Use ReLU",
-        layers=_swapped(case, Sigmoid | Tanh, ReLU()),
+        layers=with_relu,
         initialisation="he",
         learning_rate=usual_rate(case.config.optimizer),
     )
@@ -108,7 +111,17 @@ def _stalled(case: Evidence) -> Finding | None:
     if case.accuracy >= case.beyond_chance(0.1):
         return None
     evidence = f"After {case.state.step:,} steps {case.scores}; guessing gets {case.chance:.0%}."
+    if case.jce < 0.95 * case.guessing_jce and _still_falling(case):
+        epochs = min(10 * case.state.epoch, 100_000)
+        evidence += " But its JCE is still falling."
+        remedy = f"Train for {epochs} epochs"
+        return case.finding("Too few steps", "too short", evidence, remedy, epochs=epochs)
     return case.finding("Stalled", "data", evidence, "Check the labels, or start from a preset.")
+
+
+def _still_falling(case: Evidence) -> bool:
+    jces = case.run.curve()["train_jce"][1:]
+    return len(jces) > 2 and bool(jces[-1] < 0.98 * jces[len(jces) // 2])
 
 
 def _swapped(case: Evidence, old: Any, new: Layer) -> str:

@@ -104,10 +104,16 @@ def _retuned(case: Evidence, fault: str, cause: Cause, evidence: str) -> Finding
     rate = _sound_rate(case, cause)
     l2 = case.config.l2 if case.config.l2 <= HARMLESS_L2 else USUAL_L2
     changes = [f"a learning rate of {rate:g}"] if {rate} != set(case.rates) else []
+    schedule = case.config.schedule
+    if case.probe and schedule == "constant" and rate not in case.rates:
+        schedule = case.probe.config.schedule  # the rate was only seen to work with a slow ending
+        changes.append(f"a {schedule} schedule")
     changes += [f"L2 of {l2:g}"] if l2 != case.config.l2 else []
     remedy = f"Use {' and '.join(changes)}"
     evidence += "" if cause == "too much L2" else _trial(case, rate)
-    return case.finding(fault, cause, evidence, remedy, learning_rate=rate, l2=l2)
+    return case.finding(
+        fault, cause, evidence, remedy, learning_rate=rate, l2=l2, schedule=schedule
+    )
 
 
 def _sound_rate(case: Evidence, cause: Cause) -> float:
