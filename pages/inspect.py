@@ -11,7 +11,7 @@ from pages.components.choices import kept_tabs
 from pages.components.diverged import divergence_note
 from pages.components.faults import fragment
 from pages.components.inspect.health import health
-from pages.components.inspect.inside import image_map
+from pages.components.inspect.image_map import image_map
 from pages.components.inspect.network import network_view
 from pages.components.inspect.timeline import with_timeline
 from pages.components.run_picker import pick_run_with_weights

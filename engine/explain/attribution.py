@@ -10,7 +10,8 @@ from ..data.dataset import Dataset
 from ..nn.layer import Array
 from ..training.model import Model, weights_digest
 from .budget import TRACING, affordable
-from .units import features, training_rows
+from .snapshot import training_sample
+from .units import features
 
 COVER_STEPS = 28
 """The cover stops at up to this many places along the longer side, and is four steps wide."""
@@ -74,6 +75,6 @@ def _remembered(subject: _Subject) -> tuple[Array, Array, Array]:
     model, dataset = subject.model, subject.dataset
     widest = max(prod(model.info.shape), model.network.shapes[-2][0])
     most = min(MOST_COMPARED, MOST_NUMBERS // widest + 1)
-    rows = training_rows(model, dataset, affordable(model.network, most, 3, TRACING))
+    rows = training_sample(model.config, dataset, affordable(model.network, most, 3, TRACING))
     known = features(model, dataset.images[rows])
     return rows, known, np.vecdot(known, known)

@@ -4,17 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..data.dataset import Dataset
 from ..nn.dense import Flatten
 from ..nn.dropout import Dropout
 from ..nn.layer import Array
 from ..nn.network import Network
 from ..nn.notation import format_layer
-from ..training.batches import Feed
 from ..training.model import Model
 from .budget import TRACING, batches
 from .diagram.stages import Stage
-from .snapshot import sample
 
 
 def layer_names(network: Network) -> dict[int, str]:
@@ -23,15 +20,6 @@ def layer_names(network: Network) -> dict[int, str]:
     kinds = {i: format_layer(a) for i, a in hidden if not isinstance(a, Flatten | Dropout)}
     kinds[len(network.layers) - 1] = "output"
     return {i: f"{number}. {kind}" for number, (i, kind) in enumerate(kinds.items(), start=1)}
-
-
-def weighted_layers(network: Network) -> list[int]:
-    return [index for index, own in enumerate(network.parameters) if "W" in own]
-
-
-def training_rows(model: Model, dataset: Dataset, most: int) -> Array:
-    """A fixed, fair sample of the dataset's rows that this model was trained on."""
-    return sample(Feed(model.config.replace(pen_styles=0), dataset).rows, most)
 
 
 def features(model: Model, images: Array) -> Array:

@@ -74,7 +74,7 @@ def test_layers_are_edited_in_the_diagram_and_train_shows_the_runs_own_settings(
     app.get_by_role("button", name="Remove").dblclick()
     expect(editor.get_by_role("button", name="tanh")).to_have_count(1)
     editor.get_by_role("button", name="Layer 1: dense 16").click()
-    app.get_by_label("Units").fill("24")
+    app.get_by_role("spinbutton", name="Units").fill("24")
     app.keyboard.press("Enter")
     expect(editor.get_by_role("button", name="Layer 1: dense 24")).to_be_visible()
     app.get_by_role("button", name="Undo change").click()

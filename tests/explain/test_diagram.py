@@ -172,6 +172,20 @@ def test_folding_keeps_every_stage_in_order_and_unfolds_the_one_asked_for(depth,
     assert len(columns) <= room + 2 and not any(focus in column.folded for column in columns)
 
 
+def test_a_row_of_floats_is_shown_as_units():
+    model = random_reading("").model
+    info = model.info.model_copy(update={"shape": (3,), "mean": (0, 0, 1), "deviation": (1, 2, 4)})
+    config = model.config.replace(layers="dense 20, tanh, residual(dense 20)")
+    weights = config.network((3,), 4).initial_weights("he", np.random.default_rng(0))
+    columns, shown = sent(Reading.of(Model(config, info, weights), np.array([0.5, -3.0, 9.0])))
+    row, dense, block, _ = shown["columns"]
+    np.testing.assert_allclose(unpack(row["active"]), [0.5, -1.5, 2], atol=1e-4)
+    total = unpack(dense["lines"]).sum(axis=0) + unpack(dense["bias"])
+    np.testing.assert_allclose(total, unpack(dense["summed"]), atol=1e-3)
+    np.testing.assert_allclose(unpack(block["skipped"]), unpack(dense["active"]), atol=1e-3)
+    assert "image" not in shown and [c["skip"] for c in columns] == [False, False, True, False]
+
+
 def test_overflowing_numbers_are_flagged_and_still_valid_json():
     reading = random_reading("dense 8, relu, " * 4)
     reading.model.weights[:] *= 1e20

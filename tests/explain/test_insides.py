@@ -1,17 +1,16 @@
-"""Units, vital signs, maps and the reasons for an answer."""
+"""Units, maps and the reasons for an answer."""
 
 import numpy as np
 import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
-from engine import GlassnetError, Model, RunConfig, create_run, train
+from engine import GlassnetError, Model, RunConfig
 from engine.explain import probing, units
 from engine.explain.attribution import nearest_training_images, occlusion_map
 from engine.explain.diagram import stages
 from engine.explain.diagram.liveliest import liveliest
 from engine.explain.embedding import embedding, project
-from engine.explain.layer_health import SAMPLE, histogram, layer_weights, vitals, vitals_if_kept
-from engine.explain.snapshot import Snapshot
+from engine.explain.snapshot import Snapshot, training_sample
 from engine.nn.loss import softmax
 
 SMALL = {"epochs": 1, "train_images": 8000}
@@ -69,37 +68,6 @@ def test_the_units_on_show_light_up_for_nearly_every_image(trained, mnist):
     assert shown.mean() > active.mean() and shown.any(axis=1).all()
 
 
-def test_vital_signs_of_one_plain_step(mnist):
-    """With one batch of the very sample, the real step is α times the measured gradient."""
-    config = RunConfig(layers="dense 20, relu, dense 15, sigmoid", optimizer="sgd", epochs=1)
-    run = create_run(config.replace(learning_rate=0.5, train_images=SAMPLE, batch_size=SAMPLE))
-    train(run)
-    start, end = Snapshot.of(run, 0), Snapshot.of(run, 1)
-    for layer in (1, 3, 5):
-        step = np.linalg.norm(layer_weights(end, layer, as_change=True))
-        assert 0.5 * vitals(start).gradient[layer] == pytest.approx(step, rel=1e-3)
-        ratio = step / np.linalg.norm(layer_weights(end, layer))
-        assert vitals(end).update_ratio[layer] == pytest.approx(ratio, rel=1e-3)
-    middles, density = histogram(start, 1)
-    spread = np.average(middles**2, weights=density) ** 0.5
-    assert spread == pytest.approx((2 / 784) ** 0.5, rel=0.03)
-    assert vitals_if_kept(run, 1) == vitals(end)
-    run.snapshot_path(1).unlink()
-    assert vitals_if_kept(run, 1) is None
-
-
-def test_dead_and_saturated_units_are_counted(mnist):
-    config = RunConfig(layers="conv 4, relu, dense 8, tanh", epochs=1, train_images=100)
-    network = config.network((28, 28, 1), 10)
-    weights = np.zeros(network.size, np.float32)
-    layers = network.unpack(weights)
-    layers[0]["b"][:], layers[3]["b"][:3] = (1, 1, -1, 1), (9, -9, 9)
-    run = create_run(config, weights=weights)
-    train(run)
-    signs = vitals(Snapshot.of(run, 0))
-    assert (signs.dead, signs.saturated) == ({1: 0.25}, {4: pytest.approx(3 / 8)})
-
-
 def test_training_gathers_the_classes_on_the_map(trained, mnist):
     run = trained("quick-cnn", **SMALL)
 
@@ -147,7 +115,7 @@ def test_occlusion_of_a_wide_colour_picture(mnist):
 
 def test_the_nearest_training_image_to_one_of_them_is_itself(trained, mnist):
     model = trained("mlp", **SMALL).model()
-    seen = units.training_rows(model, mnist, 8000)
+    seen = training_sample(model.config, mnist, 8000)
     rows = nearest_training_images(model, mnist, mnist.images[seen[5]])
     assert len(rows) == 8 and rows[0] == seen[5]
     assert set(rows) <= set(seen) <= set(mnist.train)

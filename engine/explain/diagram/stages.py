@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from ...nn.batchnorm import BatchNorm
+from ...nn.blocks import Residual
 from ...nn.convolution import Conv
 from ...nn.dense import Dense, Flatten
 from ...nn.layer import Array, Layer, Shape
@@ -82,6 +83,11 @@ class Layout:
 def is_local(layer: Layer) -> bool:
     """Whether, in prediction, each number that it puts out comes from one that it is given."""
     return layer.elementwise or type(layer) is BatchNorm
+
+
+def has_skip(network: Network, stage: Stage) -> bool:
+    """Whether it adds its input to its output."""
+    return stage.kind == "block" and type(network.layers[stage.start]) is Residual
 
 
 def stages(network: Network) -> tuple[Stage, ...]:

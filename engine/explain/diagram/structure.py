@@ -9,7 +9,7 @@ from ...nn.dropout import Dropout
 from ...nn.layer import Array, Layer, Shape
 from ...nn.notation import format_layer
 from .packing import Payload, pack, spacing
-from .stages import Column, Layout, is_local
+from .stages import Column, Layout, has_skip, is_local
 
 Field = tuple[tuple[int, int, int], ...]
 """For rows and for columns: pixel i sees `size` input pixels, from `first + i * jump` on."""
@@ -46,7 +46,7 @@ def structure(layout: Layout, weights: Array | None, hidden: Sequence[Layer]) ->
             "field": fields[stage.active],
             "outField": fields[pooled],
             "pool": _pool(network.layers, network.shapes, stage.active, stage.stop),
-            "skip": stage.kind == "block" and head.kind == "residual",
+            "skip": has_skip(network, stage),
             "folded": [
                 {"stage": n, "text": chip(network.layers[layout.stages[n].start], 0)["text"]}
                 for n in column.folded

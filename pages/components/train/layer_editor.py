@@ -17,13 +17,15 @@ from ..text import plain
 
 EDITING = "train.editing"
 """The choice that shows the editor beside a run."""
+Planned = Network | LayerError | GlassnetError
+"""The last is for settings whose dataset, or one of the user's layers, is broken or gone."""
 
 
-def planned_network() -> Network | LayerError:
+def planned_network() -> Planned:
     config = address.settings()
     try:
         return Network(config.hidden_layers(), *outline(config.dataset))
-    except LayerError as error:
+    except (LayerError, GlassnetError) as error:
         return error
 
 
@@ -36,8 +38,8 @@ def open_editor(layers: str, event: Event) -> None:
         st.session_state["layer-opening"] = True
 
 
-def layer_editor(planned: Network | LayerError, *, height: int, room: int) -> None:
-    config, subject = address.settings(), _subject(planned)
+def layer_editor(planned: Planned, *, height: int, room: int) -> None:
+    config = address.settings()
     with st.container(horizontal=True, vertical_alignment="center"):
         size = f" · {planned.trainable:,} parameters" if isinstance(planned, Network) else ""
         st.markdown(f"**The next run's network**{size}", width="stretch")
@@ -49,8 +51,11 @@ def layer_editor(planned: Network | LayerError, *, height: int, room: int) -> No
             address.undo_settings()
             st.rerun()
     with st.container():
-        if isinstance(planned, LayerError):
+        if not isinstance(planned, Network):
             st.error(plain(planned), icon=":material/error:")
+    if isinstance(planned, GlassnetError):
+        return
+    subject = _subject(planned)
     editor = forms(subject.hidden) | {"failing": subject.failing}
     if st.session_state.pop("layer-opening", False):
         editor["open"] = st.session_state["layer-to-open"]

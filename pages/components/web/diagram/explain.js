@@ -71,8 +71,12 @@ function convolution({ column, source, slot, pixel, diagram }) {
     if (!isImage(source)) return element("figure", "", "window");
     const image = diagram.sections[0].querySelector("canvas");
     const [canvas, scale] = [Object.assign(element("canvas"), { width: columns[2], height: rows[2] }), image.width / source.shape[1]];
-    canvas.getContext("2d").drawImage(image, ...[left, top, columns[2], rows[2]].map((n) => n * scale), 0, 0, columns[2], rows[2]);
-    return tile(canvas, "window");
+    const pen = canvas.getContext("2d");
+    pen.fillStyle = channels.length === 3 ? ["#f00", "#0f0", "#00f"][from] : "#fff";
+    pen.fillRect(0, 0, canvas.width, canvas.height);
+    pen.globalCompositeOperation = "multiply";
+    pen.drawImage(image, ...[left, top, columns[2], rows[2]].map((n) => n * scale), 0, 0, columns[2], rows[2]);
+    return tile(canvas, `${name(from)} window`);
   };
   const products = channels.map((from) => element("div", "product", window(from), "×", picture(stretched(column.kernels.plane(slot, from)), "kernel")));
   const terms = channels.map((from, rank) => [`${name(from)} window × kernel`.trim(), now.terms.at(rank, slot, ...pixel)]);
@@ -110,9 +114,12 @@ function gradient({ diagram, column, next, slot, pixel, part, frame }) {
 
 function plain({ column, slot, pixel }) {
   const { now } = column;
+  const value = (now.summed ?? now.active).at(slot, ...pixel);
   return [
     column.kind !== "input" && note(column.layers[0]?.full ?? "The last of the folded stages"),
-    line("result", column.kind === "input" ? "value" : "it puts out", figure((now.summed ?? now.active).at(slot, ...pixel))),
+    ...(now.skipped
+      ? sum([["its input, by the skip line", now.skipped.at(slot, ...pixel)], ["what its layers add", now.added.at(slot, ...pixel)]], "sum", value)
+      : [line("result", column.kind === "input" ? "value" : "it puts out", figure(value))]),
     through(column.steps, now.active.at(slot, ...pixel)),
   ];
 }

@@ -98,14 +98,19 @@ class Diagram {
     root.classList.toggle("upright", this.upright);
     root.style.height = this.upright ? "" : `${data.height}px`;
     const set = (name, value) => root.style.setProperty(name, `${value}px`);
+    const name = Math.min(Math.max(26, 16 + 6.6 * Math.max(...data.names.map(({ length }) => length))), this.upright ? 110 : width / 8);
+    set("--name", name);
+    root.classList.toggle("named", name > 36);
     if (this.upright) return set("--cell", Math.floor(width / 8 - 5));
     const cells = columns.flatMap((column) => Object.values(partsOf(column))).reduce((a, b) => a + b);
-    const extra = (column) => 4 + 26 * !!column.folded.length + 24 * isDotted(column) + 14 * column.last;
+    const extra = (column) => 4 + 26 * !!column.folded.length + 24 * isDotted(column) + (name - 12) * column.last + 100 * (column.kind === "failed");
     const fixed = 28 + columns.map(extra).reduce((a, b) => a + b);
     const resize = (tallest) => {
       const cell = Math.floor(Math.max(22, Math.min(tallest, (width - fixed) / (cells + 0.95 * (columns.length - 1)))));
       set("--cell", cell);
-      set("--gap", Math.max(this.editor ? 44 : 30, Math.min(240, (width - fixed - cell * cells) / (columns.length - 1))));
+      const gap = Math.max(this.editor ? 44 : 30, Math.min(240, (width - fixed - cell * cells) / (columns.length - 1)));
+      set("--gap", gap);
+      root.classList.toggle("tight", gap < 56);
     };
     resize(Math.min(58, data.height / 11));
     resize(Math.min(58, (this.board.querySelector(".body").clientHeight - 10) / 8 - 6));

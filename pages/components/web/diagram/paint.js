@@ -4,7 +4,7 @@ import { bytes } from "./arrays.js";
 
 const [ORANGE, BLUE] = [[232, 125, 8], [43, 131, 214]];
 
-const opacity = (share) => Math.min(1, Math.abs(share)) ** 0.75;
+const opacity = (share) => Math.min(1, Math.abs(share)) ** 0.65;
 
 export function colour(share, alpha = opacity(share)) {
   return `rgb(${(share < 0 ? BLUE : ORANGE).join(" ")} / ${alpha.toFixed(3)})`;

@@ -5,8 +5,6 @@ from streamlit.delta_generator import DeltaGenerator
 
 from engine.explain.embedding import METHODS, embedding
 from engine.explain.snapshot import Snapshot, default_part
-from engine.explain.units import layer_names, weighted_layers
-from engine.nn.network import Network
 
 from .. import address
 from ..chart import chart
@@ -15,16 +13,6 @@ from ..clicks import new_click
 from ..images import gallery
 from ..text import plain
 from .inside_figures import class_map
-
-
-def choose_layer(network: Network) -> int:
-    """One of the layers that have weights."""
-    names = layer_names(network)
-    layers = {names[index]: index for index in weighted_layers(network)}
-    name = st.selectbox(
-        "Layer", layers, key="layer", label_visibility="collapsed", width=260, persist_state="page"
-    )
-    return layers[name]
 
 
 def image_map(snapshot: Snapshot, controls: DeltaGenerator) -> None:
@@ -50,7 +38,7 @@ def image_map(snapshot: Snapshot, controls: DeltaGenerator) -> None:
     right.html(gallery([dataset.images[rows[chosen]]], size=130))
     label, answer = plain(classes[labels[chosen]]), plain(classes[answers[chosen]])
     right.markdown(f"Labelled **{label}**, read as **{answer}**.")
-    hidden = len(weighted_layers(model.network)) > 1
+    hidden = any(model.network.parameters[:-1])
     right.caption(
         f"{len(rows):,} {default_part(dataset)[0]} images, close together where "
         f"{'the last hidden layer sees them as' if hidden else 'their pixels are'} alike. "
