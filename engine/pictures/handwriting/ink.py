@@ -112,7 +112,7 @@ def read_page(picture: Image.Image, most_pixels: int = MOST_PIXELS) -> Page:
     # loop stays open and a faint tail stays on. Bold print clogs sooner, so is traced darker.
     main = page.marks[0]
     nearby = np.minimum(spread(ink, ceil(main.pen)), main.strength)
-    floor = np.clip(0.7 * faintest, 0.25 * main.strength, 0.33 * main.strength)
+    floor = np.clip(0.7 * faintest, 0.17 * main.strength, 0.33 * main.strength)
     share = np.clip(0.42 + 4 * (main.pen / main.size - 0.12), 0.42, 0.7)
     strokes = ink > np.maximum(floor, share * nearby)
     return _marks(dark, plain, ink, strokes, 0.3 * main.strength)
