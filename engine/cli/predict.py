@@ -13,7 +13,7 @@ from ..runs.store import find_run
 from ..system.spreadsheet import write_csv
 from ..training.model import Model
 from .data import Encoding, LabelColumn
-from .output import AsJson, print_json, print_table
+from .output import AsJson, print_json, print_table, warn_of_changed_layers
 
 
 def predict(
@@ -32,7 +32,9 @@ def predict(
     """
     from ..predict.tables import COLUMNS, answer_table, is_table
 
-    model = find_run(run).model()
+    found = find_run(run)
+    warn_of_changed_layers(found)
+    model = found.model()
     as_csv = not (as_json or number) and any(is_table(Path(file)) for file in files)
     rows, failures = [], 0
     for file in files:

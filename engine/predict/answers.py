@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 SURE = 0.7
 SURE_OF_A_DIGIT = 0.85
 """Digits are nearly always plain to see, so a little doubt already means something."""
+SURE_OF_A_NUMBER = 0.95
+"""Any one digit can make a number wrong, so it takes more."""
 LONGEST_DIGIT = 4.3
 """The length of its strokes, over its size. An 8 has about 3."""
 WELL_FORMED = re.compile(r"-?(0*([.,]0+)?|0{1,3}(,000)+(\.0+)?|0{1,3}(\.000)+(,0+)?)")
@@ -102,7 +104,7 @@ def read_number(model: Model, source: Source, *, pad: bool = False) -> Number:
     reason = row.doubt
     if not reason and row.signs and not WELL_FORMED.fullmatch(row.text(["0"] * len(answers))):
         reason = "Its points, commas and signs do not make a number."
-    if not reason and not is_sure(model, confidence):
+    if not reason and confidence < SURE_OF_A_NUMBER:
         place = int(np.argmin([answer.confidence for answer in answers]))
         reason = f"Digit {place + 1}, read as {answers[place].label}, is hard to make out."
     return Number(text, not reason, confidence, picture, digits, reason)
