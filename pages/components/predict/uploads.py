@@ -45,7 +45,7 @@ def uploads(run: Run, number: bool) -> None:
                 _remove_button("Remove all", list(files))
             put_back_button("uploads")
     with right:
-        if chosen and is_table(chosen.name):
+        if chosen and is_table((chosen.name, chosen.getvalue())):
             table_answers(run, chosen)
         else:
             hint = "Upload one picture or many, or a CSV table of pixels."
@@ -127,7 +127,7 @@ def _table(run: Run, files: list[UploadedFile], number: bool) -> int:
 
 def _row(model: Model, file: UploadedFile, number: bool) -> dict[str, Any]:
     row: dict[str, Any] = {"file": file.name, "answer": None, "confidence": None}
-    if is_table(file.name):
+    if is_table((file.name, file.getvalue())):
         return row | {"note": "A table: pick this row for its answers."}
     try:
         if number:
