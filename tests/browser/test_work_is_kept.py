@@ -67,6 +67,7 @@ def test_uploads_and_the_drawing_outlast_teaching(app, trained, mnist):
     app.goto("/predict")
     app.get_by_role("radio", name="Upload").click()
     files = [png(f"{n}.png", mnist.images[mnist.test[n]]) for n in (1, 0)]
+    files.append({"name": "cut.gz", "mimeType": "application/gzip", "buffer": b"\x1f\x8bxx"})
     app.locator("input[type=file]").set_input_files(files)
     answer = app.get_by_test_id("answer")
     expect(answer).to_have_text("2")

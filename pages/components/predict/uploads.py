@@ -14,6 +14,7 @@ from engine.training.model import Model
 
 from .. import address
 from ..clicks import action_button
+from ..faults import guard
 from ..images import data_uri
 from ..removal import put_back_button, removed
 from ..table_answers import table_answers
@@ -44,7 +45,7 @@ def uploads(run: Run, number: bool) -> None:
             if len(files) > 1:
                 _remove_button("Remove all", list(files))
             put_back_button("uploads")
-    with right:
+    with right, guard():
         if chosen and is_table((chosen.name, chosen.getvalue())):
             table_answers(run, chosen)
         else:
@@ -127,9 +128,9 @@ def _table(run: Run, files: list[UploadedFile], number: bool) -> int:
 
 def _row(model: Model, file: UploadedFile, number: bool) -> dict[str, Any]:
     row: dict[str, Any] = {"file": file.name, "answer": None, "confidence": None}
-    if is_table((file.name, file.getvalue())):
-        return row | {"note": "A table: pick this row for its answers."}
     try:
+        if is_table((file.name, file.getvalue())):
+            return row | {"note": "A table: pick this row for its answers."}
         if number:
             read = read_number(model, file.getvalue())
             note = "" if read.sure else "not sure"
