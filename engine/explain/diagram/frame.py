@@ -8,6 +8,7 @@ import numpy as np
 
 from ...nn.layer import Array
 from ...nn.loss import log_softmax
+from ...system.machine import one_blas_thread
 from ...training.model import Model
 from .arithmetic import conv_terms, dense_terms, largest_terms, returned_lines
 from .packing import LONGEST_SIDE, Payload, encode, number, pack_units, spacing
@@ -42,7 +43,7 @@ class Reading:
         """`off` is a unit that passes on nothing. Going backward needs the image's label."""
         network, image = model.network, image.reshape(model.info.shape)
         values, tape, gradients = [model.scaling(image[None])], [], []
-        with np.errstate(all="ignore"):
+        with one_blas_thread, np.errstate(all="ignore"):
             for layer, context in zip(network.layers, network.contexts(model.weights), strict=True):
                 y, step_back = layer.forward(values[-1], context)
                 gate = off[0].gate(len(values), y.shape[1:], off[1]) if off else 1
@@ -64,7 +65,7 @@ def frame(layout: Layout, reading: Reading) -> Payload:
     model, label = reading.model, reading.label
     temperature = 1.0 if reading.gradients else model.temperature
     shown = reading.gradients or reading.values
-    with np.errstate(all="ignore"):
+    with one_blas_thread, np.errstate(all="ignore"):
         columns = [_column(layout, place, reading) for place in range(len(layout.columns))]
         log_shares = log_softmax(reading.values[-1][None].astype(np.float64) / temperature)[0]
         sizes = [np.linalg.norm(shown[s.summed].astype(np.float64)) for s in layout.stages]

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...errors import GlassnetError
 from ...nn.layer import Array
+from ...system.machine import one_blas_thread
 from ..budget import TRACING, affordable, batches
 from ..snapshot import Snapshot, default_part, sample
 from .stages import MOST_UNITS, Favoured, stages
@@ -26,7 +27,7 @@ def liveliest(snapshot: Snapshot) -> Favoured:
     activity: list[list[Array]] = [[] for _ in every]
     for some in batches(network, rows, TRACING):
         x = model.scaling(dataset.images[some])
-        with np.errstate(all="ignore"):
+        with one_blas_thread, np.errstate(all="ignore"):
             values = [x, *network.trace(model.weights, x)]
             for found, stage in zip(activity, every, strict=True):
                 y = values[stage.stop].reshape(len(x), -1, stage.count)

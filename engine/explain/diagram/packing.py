@@ -16,7 +16,7 @@ LEVELS = 32_767
 
 def pack(values: Array) -> Payload:
     """As 16-bit shares of the largest, which keeps four digits of it however large or small."""
-    finite = np.nan_to_num(np.asarray(values, np.float64), posinf=0, neginf=0)
+    finite = np.where(np.isfinite(values), values, 0).astype(np.float64)
     limit = float(abs(finite).max(initial=0))
     levels = np.rint(finite / (limit or 1) * LEVELS).astype("<i2")
     return {"shape": finite.shape, "limit": limit, "data": encode(levels)}
