@@ -31,7 +31,10 @@ def test_double_clicks_a_bad_value_and_a_run_deleted_in_another_tab(app, trained
     assert len(list_runs()) == 2
 
     control.wait(run)
+    app.reload()  # so that no redrawing is under way, which would notice the deletion itself
+    expect(app.get_by_text("Finished", exact=True)).to_be_visible()
     button(app, "Train more epochs").click()
+    expect(button(app, "Add and train")).to_be_visible()
     delete_run(run)
     button(app, "Add and train").click()
     expect(app.get_by_text("This run has been deleted")).to_be_visible()
