@@ -10,6 +10,8 @@ from tests.browser.test_main_job import ONE, SEVEN, png, press
 
 
 def pick(app, box, option):
+    app.get_by_role("combobox", name=box).hover()  # scrolling to it would close an open list
+    app.wait_for_timeout(300)
     app.get_by_role("combobox", name=box).click()
     app.get_by_role("option", name=option).click()
 
