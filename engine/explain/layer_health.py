@@ -74,7 +74,8 @@ def layer_health(snapshot: Snapshot) -> LayerHealth:
     contexts = network.contexts(model.weights.copy(), training=True)
     rows = training_sample(config, dataset, _sample_size(network))
     total = np.zeros(network.trainable, np.float32)
-    for some in batches(network, rows, TRACING, fewest=2):  # batch normalisation needs two
+    fewest = 2 if network.unfrozen > network.trainable else 1  # batch normalisation needs two
+    for some in batches(network, rows, TRACING, fewest):
         Z, backward = chain(layers, model.scaling(dataset.images[some]), contexts)
         y = targets(dataset.labels[some], network.classes, config.label_smoothing)
         backward(jce_gradient(Z, y) * (len(some) / len(rows)))

@@ -47,9 +47,6 @@ class Snapshot:
         return _with_temperature(model, _temperature(self) or state.temperature)
 
 
-Moment = Snapshot
-
-
 @lru_cache(200)
 def _temperature(snapshot: Snapshot) -> float | None:
     """None if the dataset has gone, or if enough images would take too long."""

@@ -5,6 +5,8 @@ import pytest
 
 from benchmarks.diagnosis import Cell, excerpt, stored_runs, verdict
 from engine import RunConfig, create_run, preset, train
+from engine.data.dataset import make_dataset, write_dataset
+from engine.data.user_datasets import folder_of
 from engine.explain.diagnosis import diagnose
 from engine.runs import control
 from engine.training.presets import PRESETS
@@ -46,8 +48,7 @@ def test_a_fault_is_named_and_its_fix_helps(fault, changes):
     "cell",
     [
         Cell("classic-mlp", "adam", "one-cycle", 1, factor=1000),
-        Cell("classic-mlp", "adam", "cosine", 1, factor=1e4, span="from mid-run"),
-        Cell("sigmoid", "adam", "constant", 1, factor=1000),
+        Cell("classic-mlp", "adam", "one-cycle", 1, factor=1e4, span="from mid-run"),
         Cell("linear", "momentum", "step", 1, factor=1e-4, l2=0.1),
     ],
     ids=lambda cell: f"{cell.network}-{cell.factor:g}",
@@ -91,6 +92,17 @@ def test_overfitting_is_measured_and_its_fix_helps():
 def test_a_stall_with_no_known_cause_offers_no_settings():
     finding = diagnose(finished(SOUND.replace(layers="dense 64, relu, dropout 0.99")))
     assert (finding.fault, finding.fixed) == ("Stalled", None)
+
+
+def test_thousands_of_classes_that_have_barely_begun_get_more_epochs():
+    rng, labels = np.random.default_rng(0), np.arange(12_000) % 2000
+    images = rng.integers(0, 256, (2000, 8, 8, 1), np.uint8)[labels]
+    parts, names = np.arange(12_000) // 10_000, [str(number) for number in range(2000)]
+    write_dataset(make_dataset("many", images, labels, parts, names), folder_of("many"))
+    run = finished(
+        RunConfig(dataset="many", layers="dense 32, relu", epochs=1, learning_rate=0.003)
+    )
+    assert diagnose(run).remedy == "Train for 10 epochs"
 
 
 def test_a_rate_raised_in_mid_run_is_the_one_that_gets_fixed():

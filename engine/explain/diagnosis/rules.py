@@ -111,16 +111,16 @@ def _stalled(case: Evidence) -> Finding | None:
     if case.accuracy >= case.beyond_chance(0.1):
         return None
     evidence = f"After {case.state.step:,} steps {case.scores}; guessing gets {case.chance:.0%}."
-    if case.jce < 0.95 * case.guessing_jce and _still_falling(case):
+    if case.jce < case.guessing_jce and _still_falling(case):
         epochs = min(10 * case.state.epoch, 100_000)
-        evidence += " But its JCE is still falling."
+        evidence += " But its validation JCE is still falling."
         remedy = f"Train for {epochs} epochs"
         return case.finding("Too few steps", "too short", evidence, remedy, epochs=epochs)
     return case.finding("Stalled", "data", evidence, "Check the labels, or start from a preset.")
 
 
 def _still_falling(case: Evidence) -> bool:
-    jces = case.run.curve()["train_jce"][1:]
+    jces = case.run.curve()["val_jce"]
     return len(jces) > 2 and bool(jces[-1] < 0.98 * jces[len(jces) // 2])
 
 

@@ -5,6 +5,7 @@ from math import log
 from ..units import layer_names
 from .evidence import Evidence
 from .finding import Cause, Finding
+from .probe import CLIFF
 
 OFF, FAR_OFF = 2.5, 9
 """A rate this many times above or below the suited one is suspect."""
@@ -39,7 +40,7 @@ def crushing_l2(case: Evidence) -> Finding | None:
 
 
 def rate_too_high(case: Evidence) -> Finding | None:
-    if not (case.diverged or (case.failing and _above(case) > max(OFF, _below(case)))):
+    if not (case.diverged or (case.failing and _too_high(case))):
         return None
     rate = max(case.rates)
     if case.diverged:
@@ -80,6 +81,13 @@ def dead_layer(case: Evidence) -> str:
         f"every image tried ({case.start.dead[layer]:.0%} did at the start), so they have stopped "
         "learning."
     )
+
+
+def _too_high(case: Evidence) -> bool:
+    """Of rates on both sides of the suited one, the one that learns less is to blame."""
+    if case.probe and min(_above(case), _below(case)) > OFF:
+        return case.probe.accuracy(max(case.rates)) <= case.probe.accuracy(min(case.rates))
+    return _above(case) > max(OFF, _below(case))
 
 
 def _above(case: Evidence) -> float:
@@ -126,4 +134,6 @@ def _sound_rate(case: Evidence, cause: Cause) -> float:
         own.remove(min(own))
     reach = log(11 if len(set(case.rates)) > 1 else OFF)  # going back needs less proof
     near = [rate for rate in own if abs(log(rate / suited)) < reach]
+    if probe := case.probe:
+        near = [rate for rate in near if probe.accuracy(rate) > probe.accuracy(suited) - CLIFF]
     return min(near, key=lambda rate: abs(log(rate / suited)), default=suited)
