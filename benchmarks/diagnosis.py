@@ -171,7 +171,7 @@ def verdict(cell: Cell) -> tuple[str, str]:
     return "broken", "right cause, mended" if mended else "right cause, not mended"
 
 
-def main(sample: int = 4, twins: int = 48) -> None:
+def main(sample: int = 5, twins: int = 48) -> None:
     counts: Counter[tuple[str, str]] = Counter()
     for cell in cells(sample, twins):
         counts[result := verdict(cell)] += 1
@@ -185,6 +185,6 @@ def main(sample: int = 4, twins: int = 48) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sample", type=int, default=4, help="seeds the cells and their runs")
+    parser.add_argument("--sample", type=int, default=5, help="seeds the cells and their runs")
     parser.add_argument("--twins", type=int, default=48, help="each brings six more cells")
     main(**vars(parser.parse_args()))

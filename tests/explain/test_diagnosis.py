@@ -61,7 +61,7 @@ def test_cells_of_the_benchmark(cell):
 
 
 def test_a_network_too_costly_to_try_out_gets_the_usual_rate(monkeypatch):
-    monkeypatch.setattr("engine.explain.diagnosis.probe.MOST_BYTES", 0)
+    monkeypatch.setattr("engine.explain.diagnosis.pilot.MOST_BYTES", 0)
     finding = diagnose(finished(SOUND.replace(**SGD | {"learning_rate": 1e-5})))
     assert (finding.cause, finding.fixed) == ("rate too low", SOUND.replace(**SGD))
 
@@ -99,10 +99,8 @@ def test_thousands_of_classes_that_have_barely_begun_get_more_epochs():
     images = rng.integers(0, 256, (2000, 8, 8, 1), np.uint8)[labels]
     parts, names = np.arange(12_000) // 10_000, [str(number) for number in range(2000)]
     write_dataset(make_dataset("many", images, labels, parts, names), folder_of("many"))
-    run = finished(
-        RunConfig(dataset="many", layers="dense 32, relu", epochs=1, learning_rate=0.003)
-    )
-    assert diagnose(run).remedy == "Train for 10 epochs"
+    run = finished(RunConfig(dataset="many", layers="dense 32, relu", epochs=3))
+    assert diagnose(run).remedy == "Train for 30 epochs"
 
 
 def test_a_rate_raised_in_mid_run_is_the_one_that_gets_fixed():

@@ -9,7 +9,7 @@ from ..budget import OnProgress
 from ..layer_health import LayerHealth, layer_health
 from ..snapshot import Score, Snapshot, training_score
 from .finding import Cause, Finding
-from .probe import MOST_STEPS, Probe, probe_for, usual_rate
+from .pilot import MOST_STEPS, Pilot, pilot_for, usual_rate
 
 GOOD = 0.92
 """With this much of its training images right, a run has nothing grave holding it back."""
@@ -47,19 +47,19 @@ class Evidence:
         return layer_health(Snapshot.of(self.run, step))
 
     @cached_property
-    def probe(self) -> Probe | None:
+    def pilot(self) -> Pilot | None:
         """None if it would cost too much, or if it learns nothing at any rate that it tries."""
-        probe = probe_for(self.run, MOST_STEPS if self.diverged else self.state.step)
-        if probe and probe.accuracy(probe.best_rate(self._progress)) > self.beyond_chance(0.1):
-            return probe
+        pilot = pilot_for(self.run, MOST_STEPS if self.diverged else self.state.step)
+        if pilot and pilot.accuracy(pilot.best_rate(self._progress)) > self.beyond_chance(0.1):
+            return pilot
         return None
 
     @cached_property
     def suited_rate(self) -> float:
-        if not self.probe:
+        if not self.pilot:
             return usual_rate(self.config.optimizer)
-        rate = self.probe.best_rate(self._progress)
-        return self.probe.for_batch(rate, self.config.batch_size)
+        rate = self.pilot.best_rate(self._progress)
+        return self.pilot.for_batch(rate, self.config.batch_size)
 
     @cached_property
     def failing(self) -> bool:
@@ -69,10 +69,10 @@ class Evidence:
         validation = self.epochs["val_accuracy"]
         if self.run.record.dataset.can_choose and validation.max() - validation[-1] > RELAPSE:
             return True
-        if not self.probe:
+        if not self.pilot:
             return self.poor
-        reached = self.probe.accuracy(self.suited_rate)
-        right = reached * (self.state.step / self.probe.steps) ** GROWTH
+        reached = self.pilot.accuracy(self.suited_rate)
+        right = reached * (self.state.step / self.pilot.steps) ** GROWTH
         return bool(self.accuracy < right / (right + 1 - reached))
 
     def finding(

@@ -14,7 +14,7 @@ from ...nn.notation import format_layers
 from ..layer_health import with_leaves
 from .evidence import GOOD, Evidence
 from .finding import Finding
-from .probe import usual_rate
+from .pilot import usual_rate
 from .step_size import crushing_l2, dead_layer, rate_too_high, rate_too_low, slow_l2
 
 ENOUGH_STEPS = 100

@@ -5,7 +5,7 @@ from math import log
 from ..units import layer_names
 from .evidence import Evidence
 from .finding import Cause, Finding
-from .probe import CLIFF
+from .pilot import CLIFF
 
 OFF, FAR_OFF = 2.5, 9
 """A rate this many times above or below the suited one is suspect."""
@@ -21,7 +21,7 @@ def crushing_l2(case: Evidence) -> Finding | None:
     if l2 <= HARMLESS_L2 or not case.failing:
         return None
     with_l2, without = (
-        case.probe.accuracy(case.suited_rate, each) if case.probe else 0 for each in (l2, 0)
+        case.pilot.accuracy(case.suited_rate, each) if case.pilot else 0 for each in (l2, 0)
     )
     off = max(_above(case), _below(case))
     crushing = l2 >= CRUSHING_L2 and off < FAR_OFF * OFF
@@ -29,10 +29,10 @@ def crushing_l2(case: Evidence) -> Finding | None:
     if without - with_l2 < L2_COST and not crushing and (case.diverged or not heavy):
         return None
     evidence = f"L2 of {l2:g} drags the weights towards 0."
-    if case.probe and without - with_l2 >= L2_COST:
+    if case.pilot and without - with_l2 >= L2_COST:
         evidence += (
-            f" In a trial of {case.probe.steps} steps, the same network got {with_l2:.0%} right "
-            f"with it, and {without:.0%} without."
+            f" In a pilot run of {case.pilot.steps} steps, the same network got {with_l2:.0%} "
+            f"right with it, and {without:.0%} without."
         )
     if case.diverged and case.config.optimizer == "sgd" and rate * l2 > 1:
         evidence += f" L2 alone multiplies every weight by {1 - 2 * rate * l2:.3g} a step."
@@ -64,7 +64,7 @@ def rate_too_low(case: Evidence) -> Finding | None:
 
 
 def slow_l2(case: Evidence) -> Finding | None:
-    """L2 whose harm takes longer to show than a probe lasts."""
+    """L2 whose harm takes longer to show than a pilot lasts."""
     if case.config.l2 < HEAVY_L2 or not case.failing:
         return None
     evidence = f"L2 of {case.config.l2:g} keeps the weights too small to fit: {case.scores}."
@@ -85,8 +85,8 @@ def dead_layer(case: Evidence) -> str:
 
 def _too_high(case: Evidence) -> bool:
     """Of rates on both sides of the suited one, the one that learns less is to blame."""
-    if case.probe and min(_above(case), _below(case)) > OFF:
-        return case.probe.accuracy(max(case.rates)) <= case.probe.accuracy(min(case.rates))
+    if case.pilot and min(_above(case), _below(case)) > OFF:
+        return case.pilot.accuracy(max(case.rates)) <= case.pilot.accuracy(min(case.rates))
     return _above(case) > max(OFF, _below(case))
 
 
@@ -98,12 +98,12 @@ def _below(case: Evidence) -> float:
     return case.suited_rate / min(case.rates)
 
 
-def _trial(case: Evidence, rate: float) -> str:
-    if not case.probe:
+def _pilot_result(case: Evidence, rate: float) -> str:
+    if not case.pilot:
         return f" A usual rate for {case.config.optimizer} is {case.suited_rate:g}."
     return (
-        f" In a trial of just {case.probe.steps} steps at {rate:g}, the same network "
-        f"got {case.probe.accuracy(rate):.0%} right."
+        f" In a pilot run of just {case.pilot.steps} steps at {rate:g}, the same network "
+        f"got {case.pilot.accuracy(rate):.0%} right."
     )
 
 
@@ -113,12 +113,12 @@ def _retuned(case: Evidence, fault: str, cause: Cause, evidence: str) -> Finding
     l2 = case.config.l2 if case.config.l2 <= HARMLESS_L2 else USUAL_L2
     changes = [f"a learning rate of {rate:g}"] if {rate} != set(case.rates) else []
     schedule = case.config.schedule
-    if case.probe and schedule == "constant" and rate not in case.rates:
-        schedule = case.probe.config.schedule  # the rate was only seen to work with a slow ending
+    if case.pilot and schedule == "constant" and rate not in case.rates:
+        schedule = case.pilot.config.schedule  # the rate was only seen to work with a slow ending
         changes.append(f"a {schedule} schedule")
     changes += [f"L2 of {l2:g}"] if l2 != case.config.l2 else []
     remedy = f"Use {' and '.join(changes)}"
-    evidence += "" if cause == "too much L2" else _trial(case, rate)
+    evidence += "" if cause == "too much L2" else _pilot_result(case, rate)
     return case.finding(
         fault, cause, evidence, remedy, learning_rate=rate, l2=l2, schedule=schedule
     )
@@ -134,6 +134,6 @@ def _sound_rate(case: Evidence, cause: Cause) -> float:
         own.remove(min(own))
     reach = log(11 if len(set(case.rates)) > 1 else OFF)  # going back needs less proof
     near = [rate for rate in own if abs(log(rate / suited)) < reach]
-    if probe := case.probe:
-        near = [rate for rate in near if probe.accuracy(rate) > probe.accuracy(suited) - CLIFF]
+    if pilot := case.pilot:
+        near = [rate for rate in near if pilot.accuracy(rate) > pilot.accuracy(suited) - CLIFF]
     return min(near, key=lambda rate: abs(log(rate / suited)), default=suited)

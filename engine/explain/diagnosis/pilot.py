@@ -1,4 +1,4 @@
-"""Probes: a few dozen steps of a run's network, trained afresh in memory with other settings.
+"""Pilot runs: a few dozen steps of a run's network, trained afresh in memory with other settings.
 
 No table of rates can serve every network: plain gradient descent wants 0.1 for one and 10 for
 the next. So the rate that suits is measured, on training images alone.
@@ -32,7 +32,7 @@ def usual_rate(optimizer: str) -> float:
 
 
 @dataclass(frozen=True)
-class Probe:
+class Pilot:
     """Runs that differ only in rate, L2, length, seed or augmentation share one."""
 
     config: RunConfig
@@ -44,8 +44,9 @@ class Probe:
     def best_rate(self, progress: OnProgress) -> float:
         """Climbs from the usual rate, for as long as a neighbouring one learns more.
 
-        A whole run gains more from large steps than a probe does, so of equals this takes the
-        highest, unless the next rate up collapses.
+        Plain steps shrink as gradients do, so a whole run wants larger ones than a pilot: of equal
+        rates this takes the highest, unless the next one up collapses. Adaptive steps keep their
+        size, and for them it takes the lowest.
         """
         tried: set[float] = set()
 
@@ -61,10 +62,12 @@ class Probe:
             rung = best
         top = accuracy(rung)
         equals = [each for each in (rung + 1, rung, rung - 1) if accuracy(each) > top - TIE]
+        if self.config.optimizer not in USUAL_RATES:
+            return RATES[equals[-1]]
         return RATES[next((e for e in equals if accuracy(e + 1) > top - CLIFF), equals[-1])]
 
     def for_batch(self, rate: float, batch_size: int) -> float:
-        """Far larger batches than the probe's are steadier: they get the next rate, if it works."""
+        """Far larger batches than the pilot's are steadier: they get the next rate, if it works."""
         higher = min((each for each in RATES if each > rate), default=rate)
         large = batch_size >= 10 * self.config.batch_size
         return higher if large and self.accuracy(higher) > self.accuracy(rate) - CLIFF else rate
@@ -74,7 +77,7 @@ class Probe:
         return _accuracy(self, rate, l2)
 
 
-def probe_for(run: Run, steps: int) -> Probe | None:
+def pilot_for(run: Run, steps: int) -> Pilot | None:
     """One of at most that many steps. None if the network is too costly to try out."""
     config, network = run.config, run.network
     batch = min(config.batch_size, BATCH)
@@ -83,24 +86,24 @@ def probe_for(run: Run, steps: int) -> Probe | None:
         return None
     shared = {"dataset", "layers", "initialisation", "inputs", "train_images", "label_smoothing"}
     shared |= {"optimizer", "beta1", "beta2", "weight_decay"}
-    # Warming up lets a network bear higher rates. Every probe ends slowly, for a steady score.
+    # Warming up lets a network bear higher rates. Every pilot ends slowly, for a steady score.
     schedule = "one-cycle" if config.schedule == "one-cycle" else "step"
     own = RunConfig(**config.model_dump(include=shared), batch_size=batch, schedule=schedule)
     start = None if run.start_weights() is None else run
-    return Probe(own, run.record.dataset, min(steps, images // batch), start)
+    return Pilot(own, run.record.dataset, min(steps, images // batch), start)
 
 
 @lru_cache(1000)
-def _accuracy(probe: Probe, rate: float, l2: float) -> float:
-    dataset, images = load_dataset(probe.info.name), probe.steps * probe.config.batch_size
+def _accuracy(pilot: Pilot, rate: float, l2: float) -> float:
+    dataset, images = load_dataset(pilot.info.name), pilot.steps * pilot.config.batch_size
     # The far end of the sample, so that it is scored on images that it has not seen, if any.
-    rows = training_sample(probe.config, dataset, SCORED_IMAGES + images)[-images:]
+    rows = training_sample(pilot.config, dataset, SCORED_IMAGES + images)[-images:]
     parts = np.full_like(dataset.parts, TEST)
     parts[rows] = TRAIN
-    info = probe.info.model_copy(update={"sizes": (len(rows), 0, len(parts) - len(rows))})
-    epochs = ceil(probe.steps / ceil(len(rows) / probe.config.batch_size))
-    config = probe.config.replace(learning_rate=rate, l2=l2, epochs=epochs)
-    weights = probe.start.start_weights() if probe.start else None
+    info = pilot.info.model_copy(update={"sizes": (len(rows), 0, len(parts) - len(rows))})
+    epochs = ceil(pilot.steps / ceil(len(rows) / pilot.config.batch_size))
+    config = pilot.config.replace(learning_rate=rate, l2=l2, epochs=epochs)
+    weights = pilot.start.start_weights() if pilot.start else None
     with Trainer(config, replace(dataset, info=info, parts=parts), cores=1, weights=weights) as fit:
         try:
             while not fit.finished:
