@@ -25,7 +25,7 @@ def test_train_resume_and_runs(glassnet, monkeypatch):
     ("arguments", "cause"),
     [
         ("train --preset big", 'no preset "big"'),
-        ("train --epochs 0", "epochs: should be greater"),
+        ("train --epochs 0", "Epochs: should be at least 1"),
         ("train --epochs many", "--epochs"),
         ("train --dataset cats", 'no dataset "cats"'),
         ("train --config nowhere.json", "No such file or directory: nowhere.json"),
