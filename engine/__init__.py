@@ -11,6 +11,7 @@ _HOMES = {
     "Context": "nn.layer",
     "load_dataset": "data.catalog",
     "import_dataset": "data.importers",
+    "Framing": "pictures",
     "open_picture": "pictures.open",
     "prepare": "pictures.prepare",
     "RunConfig": "training.config",

@@ -25,10 +25,10 @@ class Format:
 
 def _example(imports: str, predict: str) -> str:
     return f"""{imports}
-from glassnet.engine import open_picture, prepare
+from glassnet.engine import ${framing_import}open_picture, prepare
 
 # Prepare your photo as the training pictures were.
-pixels = prepare(open_picture("photo.jpg"), $preparation, $shape).pixels
+pixels = prepare(open_picture("photo.jpg"), $preparation, $shape$framing).pixels
 assert pixels is not None, "Nothing is drawn in this photo."
 batch = pixels[None].astype("float32")
 
@@ -91,8 +91,13 @@ def export_bytes(model: Model, format: str) -> bytes:
 
 def snippet(model: Model, format: str, file_name: str) -> str:
     """Python that classifies photo.jpg with the export saved as `file_name`."""
+    info = model.info
     return Template(_format(format).snippet).substitute(
-        file=repr(file_name), preparation=f'"{model.info.preparation}"', shape=model.info.shape
+        file=repr(file_name),
+        preparation=f'"{info.preparation}"',
+        shape=info.shape,
+        framing=f", {info.framing!r}" if info.framing else "",
+        framing_import="Framing, " if info.framing else "",
     )
 
 

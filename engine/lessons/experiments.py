@@ -31,7 +31,8 @@ EXPERIMENTS = {
         "If bigger steps learn faster, why not take steps ten times as big?",
         {"Learning rate 0.2": _PLAIN, "Learning rate 2": _PLAIN.replace(learning_rate=2)},
         "The gradient shows the way down only close to where you stand, so steps that are too "
-        "long overshoot, and the network never settles.",
+        "long overshoot. Here the first few push most ReLUs below zero for every picture. No "
+        "gradient comes back through such a dead unit, so it stays dead and the curve goes flat.",
     ),
     "Zero start": Experiment(
         "Why do weights start as random numbers, and not simply at zero?",
@@ -85,10 +86,8 @@ def start_experiment(title: str) -> None:
 
 
 def latest_runs(title: str) -> dict[str, Run]:
-    """The newest stored run of each arm, whatever it is called now."""
+    """The newest stored run of each arm, whatever it is called now and however far it has gone."""
     runs = [run for run in list_runs() if run.record.group == f"experiment: {title}"]
-    return {
-        name: run
-        for name, config in EXPERIMENTS[title].arms.items()
-        if (run := next((run for run in runs if run.config == config), None))
-    }
+    as_started = {run.config.replace(cycles=(), rate_changes=()): run for run in reversed(runs)}
+    arms = EXPERIMENTS[title].arms.items()
+    return {name: as_started[config] for name, config in arms if config in as_started}

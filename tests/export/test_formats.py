@@ -6,6 +6,7 @@ import pickle
 import subprocess
 import sys
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,10 +17,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
+from engine import classify
 from engine.data.dataset import DatasetInfo
 from engine.errors import GlassnetError
 from engine.export.formats import FORMATS, export_bytes, snippet
 from engine.nn.notation import LAYERS, kinds_named
+from engine.pictures.handwriting.framing import measure_framing
 from engine.pictures.open import open_picture
 from engine.pictures.prepare import prepare
 from engine.training.config import RunConfig
@@ -163,6 +166,21 @@ def test_only_keras_needs_tensorflow_and_nothing_needs_pytorch(monkeypatch):
     assert archive.namelist() == ["model.py", "weights.npz"]
     with pytest.raises(GlassnetError, match="extra `tensorflow`"):
         export_bytes(model, "keras")
+
+
+def test_the_snippet_frames_a_photo_as_the_runs_dataset_is_framed(
+    mnist, tmp_path, monkeypatch, capsys
+):
+    model, framing = random_model("", (16, 16, 1)), measure_framing(mnist.images[:99, 6:22, 6:22])
+    info = model.info.model_copy(update={"preparation": "handwriting", "framing": framing})
+    model = replace(model, info=info)
+    monkeypatch.chdir(tmp_path)
+    photo = Image.new("L", (200, 200), "white")
+    ImageDraw.Draw(photo).line([(50, 50), (150, 50), (90, 160)], "black", 9)
+    photo.save("photo.jpg")
+    Path("m.onnx").write_bytes(export_bytes(model, "onnx"))
+    exec(snippet(model, "onnx", "m.onnx").replace("glassnet.engine", "engine"), names := {})
+    assert framing and (names["pixels"] == classify(model, "photo.jpg").prepared.pixels).all()
 
 
 def test_an_unknown_format_is_refused():

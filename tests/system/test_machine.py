@@ -1,11 +1,17 @@
-from concurrent.futures import ThreadPoolExecutor
+import numpy  # noqa: F401 (it loads the BLAS under test)
+from threadpoolctl import threadpool_info, threadpool_limits
 
-from engine import Trainer, preset
-from engine.system import machine
+from engine.system.machine import one_blas_thread
 
 
-def test_blas_stays_at_one_thread_after_a_trainer_in_another_thread_ends():
-    with ThreadPoolExecutor(1) as thread:
-        thread.submit(lambda: Trainer(preset("linear"), cores=1).close()).result()
-    libraries = machine._blas().select(user_api="blas").info()
-    assert {library["num_threads"] for library in libraries} <= {1}
+def blas_threads():
+    return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+
+def test_the_limit_lasts_until_the_last_user_leaves():
+    with threadpool_limits(2, "blas"):
+        with one_blas_thread:
+            with one_blas_thread:
+                assert 1 in blas_threads()
+            assert 1 in blas_threads()
+        assert blas_threads() == {2}
