@@ -9,7 +9,7 @@ from ..errors import GlassnetError
 from ..fast.parallel.plan import image_cost, training_bytes
 from ..nn import training
 from ..nn.initialisation import draw_weights
-from ..nn.layer import Array, Context, Layer, Shape
+from ..nn.layer import Array, Context, Layer, Parameter, Shape
 from ..nn.loss import jce_gradient, targets
 from ..nn.network import Network
 from ..system.machine import usable_memory
@@ -97,13 +97,18 @@ class Sample:
         return {"y": y, "dx": dx} | {f"d{name}": context.gradients[name] for name in self.learned}
 
 
+def _signs(parameter: Parameter, rng: np.random.Generator) -> Array | int:
+    """Training can take a learned scale below zero, but not a running variance."""
+    return rng.choice([-1, 1], parameter.shape) if parameter.role == "bias" else 1
+
+
 def random_parameters(layer: Layer, shape: Shape, rng: np.random.Generator) -> Arrays:
     """Never a config's own starting weights: at zero, a wrong gradient is zero too."""
     return {
         name: np.array(
             draw_weights("he", p.shape, rng)
             if p.role == "weight"
-            else p.start + rng.uniform(-0.3, 0.3, p.shape),
+            else p.start * _signs(p, rng) + rng.uniform(-0.3, 0.3, p.shape),
             np.float64,
         )
         for name, p in layer.parameters(shape).items()

@@ -27,7 +27,13 @@ pieces = st.one_of(
     st.builds("conv {} padding={}".format, small, padding),
     st.builds("depthwise {} {} {}".format, small, small, padding),
     st.sampled_from(["conv 3, residual(conv 3 padding=same, batchnorm, relu)"]),
-    st.sampled_from(["frozen(conv 2, batchnorm, dropout)", "residual(dropout, tanh)"]),
+    st.sampled_from(
+        [
+            "frozen(conv 2, batchnorm, dropout)",
+            "conv 2, frozen(conv 2 1, batchnorm, maxpool)",
+            "residual(dropout, tanh)",
+        ]
+    ),
 )
 sides = st.integers(1, 13)
 

@@ -4,14 +4,18 @@ They go by a layer's exact class, since a subclass may compute anything.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
+from typing import Any
 
 from ...nn.activations import LeakyReLU, ReLU, Sigmoid, Tanh
 from ...nn.convolution import Conv
 from ...nn.layer import Array, Backward, Layer, Shape
 from ...nn.pooling import AveragePool, MaxPool
+from .batchnorm import Statistics, line, running_line
 from .context import TwinContext
-from .convolution import add_bias, correlate
+from .convolution import add_bias, conv, correlate
+from .layout import channel_sum
 from .pooling import max_pool
 
 RISING = (ReLU, LeakyReLU, Sigmoid, Tanh)
@@ -50,3 +54,39 @@ def conv_and_pool(
     O, conv_backward = correlate(layers[0], x, contexts[0])
     pooled, pool_backward = max_pool(layers[1], O, contexts[1])
     return add_bias(pooled, lambda d: conv_backward(pool_backward(d)), contexts[0])
+
+
+def conv_and_batchnorm(
+    layers: tuple[Any, ...], X: Array, contexts: Sequence[TwinContext]
+) -> tuple[Array, Backward]:
+    """With max pooling after them, if there is a third layer.
+
+    Normalising takes the bias off again, so it is never added. Kernels are negated where γ is
+    negative: the scale then never is, and pooling can go first.
+    """
+    first, own = contexts[0], contexts[1].parameters
+    if not first.mode.training:
+        scale, shift = running_line(own)
+        W, b = first.parameters["W"] * scale, first.parameters["b"] * scale + shift
+        folded = replace(first, parameters={"W": W, "b": b})
+        if len(layers) == 2:
+            return conv(layers[0], X, folded)
+        return conv_and_pool((layers[0], layers[2]), X, (folded, contexts[2]))
+
+    sign = (own["gamma"] >= 0).astype(X.dtype) * 2 - 1
+    F = first.parameters["W"] * sign
+    O, conv_backward = correlate(layers[0], X, replace(first, parameters={"W": F}))
+    centre = channel_sum(O) * (O.shape[1] / O.size)
+    batch = Statistics.of(O, contexts[1], centre, first.parameters["b"], sign)
+    scale = sign * own["gamma"] / batch.sigma
+    seen, pool_backward = max_pool(layers[2], O, contexts[2]) if layers[2:] else (O, lambda d: d)
+
+    def backward(dy: Array) -> Array:
+        correction = batch.through_statistics(dy, seen, O)
+        F[...] *= scale  # cheaper than scaling dO, and dX comes out the same
+        dX = conv_backward(pool_backward(dy) - correction)
+        first.gradients["W"] *= sign * scale
+        first.gradients["b"][:] = 0
+        return dX
+
+    return line(seen, scale, own["beta"] - batch.mean * scale), backward

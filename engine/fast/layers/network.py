@@ -55,7 +55,11 @@ TWINS: dict[type[Layer], Twin] = {
     Frozen: _frozen,
 }
 """By exact class. Any other layer runs as it is written, on the whole batch."""
-FUSED: dict[tuple[type[Layer], ...], Twin] = {(Conv, MaxPool): fusion.conv_and_pool}
+FUSED: dict[tuple[type[Layer], ...], Twin] = {
+    (Conv, BatchNorm, MaxPool): fusion.conv_and_batchnorm,
+    (Conv, BatchNorm): fusion.conv_and_batchnorm,
+    (Conv, MaxPool): fusion.conv_and_pool,
+}
 """Twins of several layers in a row, longest first."""
 
 

@@ -40,9 +40,11 @@ def correlate_in_tiles(X: Array, windows: Windows, context: TwinContext) -> tupl
     tiles = Windows(4, 2, rows, columns, windows.top, windows.left)
 
     # A tile's 16 places each get a small dense layer, from channels to filters: M = Uᵀ·V.
-    U = (G @ F.reshape(9, -1)).reshape(16, channels, filters)
+    def U() -> Array:
+        return (G @ F.reshape(9, -1)).reshape(16, channels, filters)
+
     V = _mix(B, tiles.cut(X)).reshape(rows, 16, channels, -1)
-    M = product(U.swapaxes(1, 2), V)
+    M = product(U().swapaxes(1, 2), V)
     corners = _mix(A, M).reshape(rows, 2, 2, filters, columns, n)
     O = blank(X, windows.rows, filters, windows.columns, n)
     for i, j in CORNERS:
@@ -60,7 +62,7 @@ def correlate_in_tiles(X: Array, windows: Windows, context: TwinContext) -> tupl
         product(G.T, dU.reshape(16, -1), out=context.gradients["W"].reshape(9, -1))
         if not context.needs_dx:
             return NO_GRADIENT
-        dV = product(U, dM).reshape(rows, 16, -1)
+        dV = product(U(), dM).reshape(rows, 16, -1)
         return tiles.carry_back(B.T.reshape(4, 4, 1, 16), dV, X.shape)
 
     return O, backward
