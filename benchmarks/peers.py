@@ -14,6 +14,7 @@ import numpy as np
 
 from benchmarks.report import seconds
 from engine.data.catalog import load_dataset
+from engine.nn.blocks import shapes_through
 from engine.nn.layer import Array
 from engine.system.machine import usable_cores
 from engine.training.config import RunConfig
@@ -90,39 +91,61 @@ class KerasPeer(Peer):
 
 
 class TorchPeer(Peer):
-    """Channels last, a fused optimizer, denormals flushed, and pooling before ReLU."""
+    """Channels last, a fused optimizer, denormals flushed, and pooling before ReLU.
 
-    def build(self) -> None:
+    It trains eagerly or under `torch.compile`, whichever is faster, and predicts eagerly.
+    """
+
+    def build(self, compiled: bool = False) -> None:
         import torch
-        from torch import nn
 
         torch.set_num_threads(usable_cores())
         torch.set_flush_denormal(True)
-        modules: list[nn.Module] = []
-        for layer, shape in zip(self.network.layers, self.network.shapes, strict=False):
-            early = layer.kind == "maxpool" and isinstance(modules[-1], nn.ReLU)
-            modules.insert(len(modules) - early, self.module(layer, shape[-1]))
-        self.model = nn.Sequential(*modules).to(memory_format=torch.channels_last)
+        row = self.sequence(self.network.layers, self.network.shapes[0])
+        self.model = row.to(memory_format=torch.channels_last)
         config = self.config
+        loss = torch.nn.CrossEntropyLoss(label_smoothing=config.label_smoothing)
+        self.loss = lambda x, y: loss(self.model(x), y)
+        if compiled:
+            torch._dynamo.config.recompile_limit = 100  # every network shares the lambda's code
+            self.loss = torch.compile(self.loss, dynamic=False)
         shared = {"params": self.model.parameters(), "weight_decay": 2 * config.l2, "fused": True}
+        betas = config.beta1, config.beta2
         if config.optimizer == "sgd":
             self.optimizer = torch.optim.SGD(**shared)
+        elif config.optimizer == "adamw":
+            decay = {"weight_decay": config.weight_decay}
+            self.optimizer = torch.optim.AdamW(betas=betas, **shared | decay)
         else:
-            self.optimizer = torch.optim.Adam(betas=(config.beta1, config.beta2), **shared)
+            self.optimizer = torch.optim.Adam(betas=betas, **shared)
         self.step = 0
 
-    @staticmethod
-    def module(layer: Any, inputs: int) -> Any:
+    def sequence(self, layers: Any, shape: Any) -> Any:
         from torch import nn
 
-        padding = layer.kernel // 2 if getattr(layer, "padding", 0) else 0
+        modules: list[nn.Module] = []
+        for layer, before in zip(layers, shapes_through(layers, shape), strict=False):
+            early = layer.kind == "maxpool" and isinstance(modules[-1], nn.ReLU)
+            modules.insert(len(modules) - early, self.module(layer, before))
+        return nn.Sequential(*modules)
+
+    def module(self, layer: Any, shape: Any) -> Any:
+        from torch import nn
+
+        class Residual(nn.Sequential):
+            def forward(self, x: Any) -> Any:
+                return x + self[0](x)
+
+        inputs, padding = shape[-1], layer.kernel // 2 if getattr(layer, "padding", 0) else 0
         return {
             "dense": lambda: nn.Linear(inputs, layer.units),
             "conv": lambda: nn.Conv2d(inputs, layer.filters, layer.kernel, layer.stride, padding),
             "maxpool": lambda: nn.MaxPool2d(layer.size),
             "avgpool": lambda: nn.AvgPool2d(layer.size),
+            "global-avgpool": lambda: nn.Sequential(nn.AdaptiveAvgPool2d(1), nn.Flatten()),
             "dropout": lambda: nn.Dropout(layer.rate),
-            "batchnorm": lambda: nn.BatchNorm2d(inputs),
+            "batchnorm": lambda: (nn.BatchNorm2d if shape[1:] else nn.BatchNorm1d)(inputs),
+            "residual": lambda: Residual(self.sequence(layer.inner, shape)),
             "relu": lambda: nn.ReLU(inplace=True),
             "sigmoid": nn.Sigmoid,
             "flatten": nn.Flatten,
@@ -132,7 +155,6 @@ class TorchPeer(Peer):
         import torch
 
         x, y = torch.from_numpy(self.x), torch.from_numpy(self.y).long()
-        loss = torch.nn.CrossEntropyLoss(label_smoothing=self.config.label_smoothing)
         self.model.train()
         for _ in range(max(count // len(y), 1)):
             for rows in torch.randperm(min(count, len(y))).split(self.config.batch_size):
@@ -140,7 +162,7 @@ class TorchPeer(Peer):
                     self.step % len(self.rates)
                 ].item()
                 self.optimizer.zero_grad()
-                loss(self.model(x.index_select(0, rows).permute(0, 3, 1, 2)), y[rows]).backward()
+                self.loss(x.index_select(0, rows).permute(0, 3, 1, 2), y[rows]).backward()
                 self.optimizer.step()
                 self.step += 1
         self.model.eval()
@@ -157,7 +179,7 @@ class TorchPeer(Peer):
 
 def candidates(name: str, config: RunConfig) -> list[Peer]:
     if name == "torch":
-        return [TorchPeer(config)]
+        return [TorchPeer(config), TorchPeer(config, compiled=True)]
     steps = max(1, min(32, 4096 // config.batch_size), 10 * ("conv" not in config.layers))
     if name == "jax":
         return [KerasPeer(config, steps=1), KerasPeer(config, steps=steps)]

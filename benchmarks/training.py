@@ -87,6 +87,7 @@ def main() -> None:
         for name, epochs in TIMED.items()
     }
     others = {name: RunConfig(epochs=1).replace(**changes) for name, changes in OTHERS.items()}
+    others["fashion-cnn"] = preset("fashion-cnn", epochs=1, train_images=30_000, flip=False)
 
     heading("Training, images a second", "Glassnet", *peers, "Against the fastest")
     ratios = {}
