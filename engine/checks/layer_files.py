@@ -5,22 +5,24 @@ import subprocess
 import sys
 import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from pydantic import BaseModel
 
-from ..errors import describe
+from ..errors import GlassnetError, describe
 from ..nn.layer import Layer, Shape, shape_after
+from ..system.machine import usable_cores
 from ..system.processes import start_child, when_parent_ends
 from ..training.layer_guard import UserLayerError
 from ..training.user_layers import load_layers, new_layer
 from .finite_differences import TOLERANCE, finite_difference_errors, same_random_numbers
+from .marking import EXAMPLES, mark
 from .samples import Sample
 
 SECONDS = 10
-EXAMPLES = 4
 SHAPES: dict[str, Shape] = {"rows": (6,), "images": (7, 9, 3)}
 """No two axes are alike, so that a transpose cannot pass."""
 
@@ -34,6 +36,21 @@ class Finding(BaseModel, frozen=True):
     errors: dict[str, float] = {}
     """The relative error of each array."""
     message: str = ""
+
+    @property
+    def mark(self) -> int:
+        """The percentage of its arrays that are right."""
+        right = sum(error < TOLERANCE for error in self.errors.values())
+        return round(100 * right / max(len(self.errors), 1))
+
+
+def check_files(paths: list[Path]) -> list[Finding]:
+    """A folder stands for all the Python files in it."""
+    files = [f for path in paths for f in (sorted(path.rglob("*.py")) if path.is_dir() else [path])]
+    if not files:
+        raise GlassnetError(f"{paths[0]} holds no Python files.")
+    with ThreadPoolExecutor(usable_cores()) as threads:
+        return [finding for found in threads.map(check_file, files) for finding in found]
 
 
 def check_file(path: Path) -> list[Finding]:
@@ -94,7 +111,8 @@ def _errors(layer: Layer, shape: Shape) -> dict[str, float]:
     return finite_difference_errors(sample)
 
 
-def _findings(file: str) -> Iterator[Finding]:
+def findings_in(file: str) -> Iterator[Finding]:
+    """Runs the file in this very process."""
     try:
         kinds = load_layers(Path(file), Path(file).read_bytes())
     except Exception as error:
@@ -105,19 +123,26 @@ def _findings(file: str) -> Iterator[Finding]:
     for name, kind in kinds.items():
         try:
             with np.errstate(all="ignore"):
-                errors, message = check_layer(new_layer(kind))
+                exercise = getattr(kind, "exercise", None)
+                errors, message = mark(kind, exercise) if exercise else check_layer(new_layer(kind))
         except Exception as error:
             wrong = error.array if isinstance(error, UserLayerError) else ""
-            errors, message = {wrong: 1.0} if wrong else {}, describe(error)
+            errors, message = {wrong: 1.0} if wrong else {}, _gap(file) or describe(error)
         passed = max(errors.values(), default=1) < TOLERANCE
         yield Finding(file=file, layer=name, passed=passed, errors=errors, message=message)
+
+
+def _gap(file: str) -> str:
+    lines = enumerate(Path(file).read_bytes().splitlines(), start=1)
+    gaps = [number for number, line in lines if line.rstrip().endswith(b"= ...")]
+    return f"{file} still has a gap to fill, in line {gaps[0]}." if gaps else ""
 
 
 def _serve(file: str) -> None:
     when_parent_ends()
     with os.fdopen(os.dup(1), "w", encoding="utf-8") as replies:
         os.dup2(2, 1)
-        for finding in _findings(file):
+        for finding in findings_in(file):
             print(finding.model_dump_json(), file=replies, flush=True)
         sys.stdout.flush()
         print("done", file=replies, flush=True)

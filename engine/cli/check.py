@@ -1,20 +1,22 @@
 """check."""
 
+import io
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ..checks.layer_files import check_file
+from ..checks.layer_files import check_files
 from ..checks.report import DIFFERENCES, KERAS, TRAINING, run_checks
 from ..errors import GlassnetError
+from ..system.spreadsheet import write_csv
 from ..training.config import RunConfig
-from .output import AsJson, print_json, print_table
+from .output import AsJson, print_json, print_table, require_new, write_new
 from .training import ConfigFile, DatasetName, Preset, chosen_config, progress_bar
 
 Files = Annotated[
     list[Path] | None,
-    typer.Argument(metavar="[FILE]...", help="Files of layers to check. This runs their code."),
+    typer.Argument(metavar="[FILE]...", help="Files of layers, or folders. This runs their code."),
 ]
 
 
@@ -24,15 +26,16 @@ def check(
     config: ConfigFile = None,
     dataset: DatasetName = None,
     keras: Annotated[bool, typer.Option("--keras", help="Compare with TensorFlow too.")] = False,
+    csv: Annotated[Path | None, typer.Option(help="Write the files' marks here too.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Check the gradients of a network, or of the layers in some files."""
-    if not files:
+    if not files and not csv:
         _check_network(chosen_config(preset, config, dataset=dataset), keras, as_json)
-    elif preset or config or dataset or keras:
-        raise GlassnetError("Give files of layers, or a network with its options, but not both.")
+    elif not files or preset or config or dataset or keras:
+        raise GlassnetError("Give files of layers (with --csv), or a network's options, not both.")
     else:
-        _check_files(files, as_json)
+        _check_files(files, csv, as_json)
 
 
 def _check_network(settings: RunConfig, keras: bool, as_json: bool) -> None:
@@ -57,21 +60,21 @@ def _check_network(settings: RunConfig, keras: bool, as_json: bool) -> None:
         print(report.verdict)
 
 
-def _check_files(files: list[Path], as_json: bool) -> None:
-    findings = [finding for path in files for finding in check_file(path)]
+def _check_files(files: list[Path], csv: Path | None, as_json: bool) -> None:
+    if csv:
+        require_new(csv)
+    findings = check_files(files)
+    columns = ("file", "layer", "passed", "mark", "message")
+    rows = [
+        (f.file, f.layer or "", "yes" if f.passed else "no", f.mark, f.message) for f in findings
+    ]
+    if csv:
+        write_csv(text := io.StringIO(), [columns, *rows])
+        write_new(csv, text.getvalue().encode("utf-8-sig"))
     if as_json:
         for finding in findings:
-            print_json(finding.model_dump())
+            print_json(finding.model_dump() | {"mark": finding.mark})
     else:
-        print_table(
-            ("File", "Layer", "Passed", "Relative errors", "Finding"),
-            (
-                (
-                    *(f.file, f.layer or "", "yes" if f.passed else "NO"),
-                    *(", ".join(f"{array} {e:.0e}" for array, e in f.errors.items()), f.message),
-                )
-                for f in findings
-            ),
-        )
+        print_table([column.title() for column in columns], rows)
     if failed := sum(not finding.passed for finding in findings):
         raise GlassnetError(f"{failed} of {len(findings)} failed the check.")

@@ -18,6 +18,7 @@ COMMANDS = {
     "runs": "runs:group",
     "predict": "predict:predict",
     "check": "check:check",
+    "exercise": "exercise:exercise",
     "sweep": "sweep:sweep",
     "export": "exchange:export",
     "import": "exchange:import_run",

@@ -25,7 +25,7 @@ class Format:
 
 def _example(imports: str, predict: str) -> str:
     return f"""{imports}
-from glassnet.engine import ${framing_import}open_picture, prepare
+from glassnet.engine import ${{framing_import}}open_picture, prepare
 
 # Prepare your photo as the training pictures were.
 pixels = prepare(open_picture("photo.jpg"), $preparation, $shape$framing).pixels

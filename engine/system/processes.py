@@ -29,7 +29,7 @@ def start_child(
     environment = KEEP_FREED_MEMORY | dict(os.environ) | dict.fromkeys(BLAS_THREADS, "1")
     environment["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, sys.path))
     return subprocess.Popen(
-        [sys.executable, "-P", "-m", f"{ENGINE}.{module}", *arguments],
+        [sys.executable, "-P", "-u", "-m", f"{ENGINE}.{module}", *arguments],
         stdin=subprocess.PIPE,
         bufsize=0,
         env=environment,

@@ -59,6 +59,10 @@ def _guarded(written: Callable[..., Any], kind: type[Layer], path: Path) -> Call
     def checked(value: Any, name: str, shape: Shape, like: Array, hint: str = "") -> Array:
         if value is None or np.shape(value) != shape:
             got = "is missing" if value is None else f"has the shape {np.shape(value)}"
+            if np.shape(value) == shape[::-1]:
+                hint = ": it is transposed"
+            elif np.ndim(value) > len(shape) and np.shape(value)[-len(shape) :] == shape:
+                hint = ": a sum over the batch is missing"
             message = f"{path}: in {kind.kind}, {name} {got}, and should be {shape}{hint}"
             raise UserLayerError(message, name)
         return np.array(value, like.dtype)

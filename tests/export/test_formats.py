@@ -168,9 +168,7 @@ def test_only_keras_needs_tensorflow_and_nothing_needs_pytorch(monkeypatch):
         export_bytes(model, "keras")
 
 
-def test_the_snippet_frames_a_photo_as_the_runs_dataset_is_framed(
-    mnist, tmp_path, monkeypatch, capsys
-):
+def test_the_snippet_frames_a_photo_as_the_runs_dataset_is_framed(mnist, tmp_path, monkeypatch):
     model, framing = random_model("", (16, 16, 1)), measure_framing(mnist.images[:99, 6:22, 6:22])
     info = model.info.model_copy(update={"preparation": "handwriting", "framing": framing})
     model = replace(model, info=info)

@@ -33,9 +33,15 @@ def moved(run):
     return [np.linalg.norm(own["W"]) for own in run.network.unpack(change) if own]
 
 
-def test_a_rate_too_high_never_settles(outcome):
+def test_a_rate_too_high_kills_most_units(outcome, mnist):
     good, bad = outcome("Learning rate")
     assert accuracy(good) > 0.92 and accuracy(bad) < 0.7
+    model = bad.model("latest")
+    A = model.network.trace(model.weights, model.scaling(mnist.images[:1000]))[-2]
+    assert (A == 0).all(axis=0).mean() > 0.5
+    control.add_epochs(bad, 1)
+    train(bad)
+    assert latest_runs("Learning rate")["Learning rate 2"] == bad
 
 
 def test_zero_weights_never_move(outcome):
