@@ -33,7 +33,7 @@ def main(name: str, file: str, count: str = "100") -> None:
             )
             page.locator("[data-test-script-state=notRunning]").wait_for()
             right["canvas"] += page.get_by_test_id("answer").inner_text() == str(digit["label"])
-            offline = classify(run.model(), draw_strokes(digit["strokes"], rng))
+            offline = classify(run.model(), draw_strokes(digit["strokes"], rng), pad=True)
             right["offline"] += offline.label == str(digit["label"])
             page.get_by_role("button", name="Clear").click()
             page.get_by_text("Nothing drawn yet").wait_for()
