@@ -12,9 +12,9 @@ from ..choices import kept
 from ..clicks import new_click
 from ..images import gallery
 from ..text import plain
-from .score_figures import MOST_CLASSES, confusion_matrix, short
+from .score_figures import MOST_CLASSES, ROOMY_CLASSES, confusion_matrix, short
 
-HEIGHT = 430
+HEIGHT, TALL = 430, 620
 PAGE = 24
 CHOICES = {"evaluate.class": "True class", "evaluate.answer": "Read as"}
 
@@ -37,7 +37,8 @@ def confusion(result: Evaluation, dataset: Dataset) -> None:
     label, answer = (None if name is None else classes.index(name) for name in names)
     with left:
         figure = confusion_matrix(result, label, answer)
-        chart(figure, "confusion", height=HEIGHT, label="Confusion matrix", clickable=True)
+        height = HEIGHT if len(classes) <= ROOMY_CLASSES else TALL
+        chart(figure, "confusion", height=height, label="Confusion matrix", clickable=True)
         note = "Click a cell to see its images."
         if len(classes) > MOST_CLASSES:
             note += f" These are the {MOST_CLASSES} classes, of {len(classes):,}, in most mistakes."

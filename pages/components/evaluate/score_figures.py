@@ -14,7 +14,7 @@ from ..curves import numbers
 from ..text import chart_text
 
 Figure = dict[str, Any]
-MOST_CLASSES = 30
+MOST_CLASSES, ROOMY_CLASSES = 30, 15
 INK = "#1b2430"
 SHARES = {"range": [-0.02, 1.03], "tickformat": ".0%", "hoverformat": ".1%"}
 
@@ -55,8 +55,10 @@ def confusion_matrix(
     }
     axis = {"tickvals": list(range(len(shown))), "ticktext": names, "fixedrange": True}
     axis |= {"showgrid": False, "zeroline": False, "ticklabeloverflow": "allow"}
+    axis["tickfont"] = {"size": 13 if len(shown) <= ROOMY_CLASSES else 11}
     layout: Figure = {
-        "xaxis": axis | {"title": {"text": "The network's answer"}, "autotickangles": [0, -40]},
+        "xaxis": axis
+        | {"title": {"text": "The network's answer"}, "autotickangles": [0, -40, -90]},
         "yaxis": axis | {"title": {"text": "True class"}, "autorange": "reversed"},
         "margin": {"t": 10},
         "shapes": [],
