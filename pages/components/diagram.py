@@ -74,7 +74,9 @@ def network_diagram(
         view = replace(view, pinned=(chosen[0], chosen[1]))
     layout, reading = _layout(subject.network, view, subject.favoured), subject.reading
     if reading:
-        layout = with_likeliest(layout, reading.values[-1], reading.label)
+        stage, unit = view.pinned or (0, None)
+        pinned_class = unit if stage == layout.columns[-1].number else None
+        layout = with_likeliest(layout, reading.values[-1], reading.label, pinned_class)
     columns = _columns(layout, replace(subject, reading=None))
     sent = state.get(f"{key}-sent", ())
     data = extras | {

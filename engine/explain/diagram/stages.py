@@ -127,13 +127,14 @@ def lay_out(network: Network, view: View, favoured: Favoured = ()) -> Layout:
     return Layout(network, every, tuple(columns), opened)
 
 
-def with_likeliest(layout: Layout, logits: Array, keep: int | None = None) -> Layout:
-    """Of many classes, shows the likeliest, and the class `keep`."""
+def with_likeliest(layout: Layout, logits: Array, *wanted: int | None) -> Layout:
+    """Of many classes, shows the likeliest, and those `wanted`."""
     if len(logits) <= MOST_CLASSES:
         return layout
-    likeliest = np.argsort(-logits, kind="stable")[:LIKELIEST].tolist()
-    if keep is not None and keep not in likeliest:
-        likeliest[-1] = keep
+    order = np.argsort(-logits, kind="stable").tolist()
+    kept = [unit for unit in order if unit in wanted]
+    shown = list(dict.fromkeys(kept + order[:LIKELIEST]))[:LIKELIEST]
+    likeliest = sorted(shown, key=order.index)
     last = replace(layout.columns[-1], units=tuple(likeliest))
     return replace(layout, columns=(*layout.columns[:-1], last))
 

@@ -66,14 +66,14 @@ def _draw(run: Run, shown: tuple[str, object], busy: bool, as_change: bool) -> N
     model = run.model("latest" if state.active else None)
     which = "the latest weights" if state.active else run.weights_in_use()
     with left, guard():
-        subject, guesses = _pictures(run, model)
+        subject, guesses = _pictures(run, model, which)
         reads = "reads an image with" if subject.reading else "has"
         network_diagram(
             "run-diagram", replace(subject, favoured=steady_units(run)), label=run.name,
             height=455, room=4, layersOpen=True, on_event=partial(open_editor, config.layers),
             legend=f"This run {reads} {which}. Orange adds, blue takes away.",
         )  # fmt: skip
-        st.html(guesses.replace("{which}", which, 1))
+        st.html(guesses)
     right.html(_first_layer(run, model, as_change))
 
 
@@ -122,7 +122,7 @@ def _first_layer(run: Run, model: Model, as_change: bool) -> str:
 
 
 @lru_cache(2)
-def _pictures(run: Run, model: Model) -> tuple[Subject, str]:
+def _pictures(run: Run, model: Model, which: str) -> tuple[Subject, str]:
     """The network reading the first of some images, and its guesses for them all."""
     try:
         dataset = run.dataset()
@@ -134,5 +134,5 @@ def _pictures(run: Run, model: Model) -> tuple[Subject, str]:
     guesses = model.logits(images).argmax(axis=1)
     captions = [model.classes[guess] for guess in guesses]
     pictures = gallery(images, captions, size=40, wrong=guesses != labels)
-    title = f"<b>Its guesses</b> for {part} images, with {{which}}"
+    title = f"<b>Its guesses</b> for {part} images, with {which}"
     return Subject.of(model, Reading.of(model, images[0], int(labels[0]))), title + pictures

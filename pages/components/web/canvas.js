@@ -12,7 +12,8 @@ class Pad {
     // The strokes outlive the element, which goes on a reload or when another source is chosen.
     this.store = `glassnet-pad-${data.name}`;
     const stored = JSON.parse(sessionStorage.getItem(this.store));
-    this.drawing = stored && stored.wiped >= data.wiped ? { ...stored, wiped: data.wiped } : { wiped: data.wiped, strokes: [] };
+    this.drawing =
+      stored && stored.wiped >= data.wiped ? { ...stored, wiped: data.wiped } : { wiped: data.wiped, strokes: [] };
     this.canvas = Object.assign(root.querySelector("canvas"), { width: data.width, height: data.height });
     root.querySelector(".pad").style.maxWidth = `${data.width * 1.25}px`;
     this.pen = root.querySelector("input");

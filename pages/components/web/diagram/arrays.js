@@ -33,7 +33,9 @@ class Packed {
 
 // A copy of `parts` in which each packed array can be read.
 export function unpacked(parts) {
-  return Object.fromEntries(Object.entries(parts).map(([name, part]) => [name, part?.limit >= 0 ? new Packed(part) : part]));
+  return Object.fromEntries(
+    Object.entries(parts).map(([name, part]) => [name, part?.limit >= 0 ? new Packed(part) : part]),
+  );
 }
 
 export function peak({ height, width, share }) {

@@ -23,7 +23,13 @@ export const isDotted = (column) => `${Object.keys(partsOf(column))}` === "dot";
 function buildPart(name, cells) {
   if (name === "dot") return element("i", "dot");
   if (name === "answer") {
-    return element("span", "outcome", element("b", "name"), element("span", "bar", element("i")), element("span", "share"));
+    return element(
+      "span",
+      "outcome",
+      element("b", "name"),
+      element("span", "bar", element("i")),
+      element("span", "share"),
+    );
   }
   const tile = element("span", `tile ${name}`, element("canvas"));
   tile.style.setProperty("--size", cells);
@@ -40,10 +46,15 @@ function buildUnit(column, slot) {
 
 function buildLayers(column, diagram) {
   const { editor, data } = diagram;
-  const add = (index) => editor && button("add", "+", (event) => editor.add(index, event.target), `Add a layer at place ${index + 1}`);
+  const add = (index) =>
+    editor && button("add", "+", (event) => editor.add(index, event.target), `Add a layer at place ${index + 1}`);
   const chips = column.layers.map(({ index, text, full }) => {
-    const open = (event) => (editor ? editor.change(index, event.target) : diagram.send({ action: "layer", stage: column.stage, index }));
-    const chip = editor || data.layersOpen ? button("chip", text, open, `Layer ${index + 1}: ${full}`) : element("span", "chip", text);
+    const open = (event) =>
+      editor ? editor.change(index, event.target) : diagram.send({ action: "layer", stage: column.stage, index });
+    const chip =
+      editor || data.layersOpen
+        ? button("chip", text, open, `Layer ${index + 1}: ${full}`)
+        : element("span", "chip", text);
     chip.dataset.index = index;
     chip.classList.toggle("failing", index === data.editor?.failing);
     return element("span", "link", add(index), chip);
@@ -59,7 +70,8 @@ function buildLayers(column, diagram) {
 
 function buildFold(column, diagram) {
   const ticks = column.folded.map(({ stage, text }) =>
-    button("tick", element("i"), () => diagram.send({ action: "unfold", stage }), `Unfold stage ${stage}: ${text}`));
+    button("tick", element("i"), () => diagram.send({ action: "unfold", stage }), `Unfold stage ${stage}: ${text}`),
+  );
   return element("div", "fold", ticks);
 }
 
@@ -68,7 +80,9 @@ function buildFooter(column, diagram) {
   if (column.count > column.units.length) {
     const text = `${column.units.length} of ${whole(column.count)}`;
     const open = () => diagram.send({ action: "open", stage: column.stage });
-    footer.append(diagram.frame ? button("more", [text, element("span", "", " · show all")], open, `${text}: show all`) : text);
+    footer.append(
+      diagram.frame ? button("more", [text, element("span", "", " · show all")], open, `${text}: show all`) : text,
+    );
   }
   return footer;
 }
@@ -82,7 +96,8 @@ export function buildColumn(column, diagram) {
   if (column.folded.length) header.lastChild.append("pick a bar to unfold");
   const section = element("section", `column ${column.kind}`, header, body, buildFooter(column, diagram));
   section.classList.toggle("dotted", isDotted(column));
-  if (isMap(column.shape)) section.style.setProperty("--aspect", Math.min(3, Math.max(1 / 3, column.shape[1] / column.shape[0])));
+  if (isMap(column.shape))
+    section.style.setProperty("--aspect", Math.min(3, Math.max(1 / 3, column.shape[1] / column.shape[0])));
   return section;
 }
 
@@ -128,7 +143,9 @@ export function paintColumn(column, section, diagram) {
     const chosen = data.chosen?.stage === column.stage && data.chosen.unit === column.units[slot];
     node.classList.toggle("chosen", chosen);
     node.classList.toggle("off", chosen && data.chosen.off);
-    node.ariaLabel = column.last ? `Class ${data.names[slot]}` : `${unitName(column, column.units[slot])}: ${column.title}`;
+    node.ariaLabel = column.last
+      ? `Class ${data.names[slot]}`
+      : `${unitName(column, column.units[slot])}: ${column.title}`;
   });
   section.classList.toggle("picked", data.chosen?.stage === column.stage);
   const sized = frame?.backward && column.kind !== "input";

@@ -10,7 +10,10 @@ export function measure(diagram) {
   const origin = diagram.board.getBoundingClientRect();
   const span = (node) => {
     const box = node.getBoundingClientRect();
-    const [x, y] = [[box.left - origin.left, box.right - origin.left], [box.top - origin.top, box.bottom - origin.top]];
+    const [x, y] = [
+      [box.left - origin.left, box.right - origin.left],
+      [box.top - origin.top, box.bottom - origin.top],
+    ];
     const [along, across] = diagram.upright ? [y, x] : [x, y];
     const middle = (across[0] + across[1]) / 2;
     return { entry: [along[0] - 2, middle], exit: [along[1] + 2, middle], side: across[0] };
@@ -76,7 +79,10 @@ export function drawLines(diagram) {
     Object.assign(pen, { strokeStyle: GREY, lineWidth: 1.5 });
     if (column.skip) skipLine(pen, point, here.body);
     if (!values) {
-      const ends = [[before.body.exit[0] + 2, before.body.exit[1]], [here.body.entry[0] - 2, before.body.exit[1]]];
+      const ends = [
+        [before.body.exit[0] + 2, before.body.exit[1]],
+        [here.body.entry[0] - 2, before.body.exit[1]],
+      ];
       curve(pen, point, ...ends);
       arrowhead(pen, point, ends[frame?.backward ? 0 : 1], frame?.backward ? -1 : 1);
       continue;
@@ -86,7 +92,10 @@ export function drawLines(diagram) {
     const strength = !frame ? 0.45 : frame.backward ? strengthOf(frame, column.stage) : 1;
     for (const { from, to, value } of lines) {
       const share = Math.abs(value) / largest;
-      const lit = pointed && ((pointed.place === column.place && pointed.slot === to) || (pointed.place === column.place - 1 && pointed.slot === from));
+      const lit =
+        pointed &&
+        ((pointed.place === column.place && pointed.slot === to) ||
+          (pointed.place === column.place - 1 && pointed.slot === from));
       const alpha = lit ? 0.35 + 0.65 * share : (0.1 + 0.7 * share) * strength * (pointed ? 0.2 : 1);
       if (alpha < 0.03) continue;
       pen.strokeStyle = frame ? colour(value, alpha) : `rgb(138 147 160 / ${alpha})`;

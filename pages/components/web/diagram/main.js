@@ -17,7 +17,8 @@ const received = new Map();
 function legend(frame) {
   if (!frame) return "Grey lines are weights.";
   if (frame.overflowed) return "The numbers have overflowed; those are drawn as zero.";
-  if (frame.backward) return `The gradient of JCE = ${figure(frame.jce)} flows from the answer back to the input. Paler columns get less of it.`;
+  if (frame.backward)
+    return `The gradient of JCE = ${figure(frame.jce)} flows from the answer back to the input. Paler columns get less of it.`;
   return "Orange adds, blue takes away; a thicker line does more. Point at anything to see its sum.";
 }
 
@@ -30,7 +31,13 @@ class Diagram {
     Object.assign(this, { root, pointer: new Pointer(this), sheet: new Sheet(this), form: new Editor(this) });
     root.role = "group";
     root.ariaDescription = KEYS;
-    root.append(element("div", "scroller", this.board), this.legend, this.sheet.node, this.pointer.card, this.form.card);
+    root.append(
+      element("div", "scroller", this.board),
+      this.legend,
+      this.sheet.node,
+      this.pointer.card,
+      this.form.card,
+    );
     root.onkeydown = ({ key }) => {
       if (key !== "Escape") return;
       this.dismiss();
@@ -40,8 +47,16 @@ class Diagram {
     const listening = new AbortController();
     const whileShown = (act) => (event) => (root.isConnected ? act(event) : listening.abort());
     const options = { capture: true, passive: true, signal: listening.signal };
-    addEventListener("pointerdown", whileShown((event) => event.composedPath().includes(root) || this.dismiss()), options);
-    addEventListener("scroll", whileShown(() => this.pointed && this.pointer.refresh()), options);
+    addEventListener(
+      "pointerdown",
+      whileShown((event) => event.composedPath().includes(root) || this.dismiss()),
+      options,
+    );
+    addEventListener(
+      "scroll",
+      whileShown(() => this.pointed && this.pointer.refresh()),
+      options,
+    );
     new ResizeObserver(() => this.columns && root.clientWidth !== this.width && this.draw(true)).observe(root);
   }
 
@@ -52,7 +67,9 @@ class Diagram {
 
   update(data, send) {
     const known = received.get(data.name) ?? {};
-    const columns = data.digests.map((digest) => known[digest] ?? (data.columns[digest] && unpacked(data.columns[digest])));
+    const columns = data.digests.map(
+      (digest) => known[digest] ?? (data.columns[digest] && unpacked(data.columns[digest])),
+    );
     if (columns.includes(undefined)) return send({ action: "resend" });
     received.set(data.name, Object.fromEntries(data.digests.map((digest, place) => [digest, columns[place]])));
     const signature = JSON.stringify([data.digests, data.frame, data.chosen, data.editor, data.label, data.names]);
@@ -70,7 +87,14 @@ class Diagram {
       nodes: before?.[place]?.nodes,
     }));
     const outline = this.columns.map((c) => [c.stage, c.title, c.layers, c.shape, c.count, partsOf(c), c.folded]);
-    const built = JSON.stringify([outline, !data.frame, data.frame?.backward, data.editor?.failing, !data.editor, data.layersOpen]);
+    const built = JSON.stringify([
+      outline,
+      !data.frame,
+      data.frame?.backward,
+      data.editor?.failing,
+      !data.editor,
+      data.layersOpen,
+    ]);
     const fresh = built !== this.built;
     if (fresh) this.build(built);
     this.draw(fresh);
@@ -98,12 +122,20 @@ class Diagram {
     root.classList.toggle("upright", this.upright);
     root.style.height = this.upright ? "" : `${data.height}px`;
     const set = (name, value) => root.style.setProperty(name, `${value}px`);
-    const name = Math.min(Math.max(26, 16 + 6.6 * Math.max(...data.names.map(({ length }) => length))), this.upright ? 110 : width / 8);
+    const name = Math.min(
+      Math.max(26, 16 + 6.6 * Math.max(...data.names.map(({ length }) => length))),
+      this.upright ? 110 : width / 8,
+    );
     set("--name", name);
     root.classList.toggle("named", name > 36);
     if (this.upright) return set("--cell", Math.floor(width / 8 - 5));
     const cells = columns.flatMap((column) => Object.values(partsOf(column))).reduce((a, b) => a + b);
-    const extra = (column) => 4 + 26 * !!column.folded.length + 24 * isDotted(column) + (name - 12) * column.last + 100 * (column.kind === "failed");
+    const extra = (column) =>
+      4 +
+      26 * !!column.folded.length +
+      24 * isDotted(column) +
+      (name - 12) * column.last +
+      100 * (column.kind === "failed");
     const fixed = 28 + columns.map(extra).reduce((a, b) => a + b);
     const resize = (tallest) => {
       const cell = Math.floor(Math.max(22, Math.min(tallest, (width - fixed) / (cells + 0.95 * (columns.length - 1)))));
@@ -133,7 +165,9 @@ class Diagram {
 }
 
 export async function mount(root) {
-  const sheets = ["diagram.css", "cards.css"].map((name) => Object.assign(element("link"), { rel: "stylesheet", href: new URL(name, import.meta.url) }));
+  const sheets = ["diagram.css", "cards.css"].map((name) =>
+    Object.assign(element("link"), { rel: "stylesheet", href: new URL(name, import.meta.url) }),
+  );
   root.before(...sheets);
   await Promise.all(sheets.map((sheet) => new Promise((resolve) => (sheet.onload = sheet.onerror = resolve))));
   return new Diagram(root);

@@ -2,7 +2,10 @@
 
 import { bytes } from "./arrays.js";
 
-const [ORANGE, BLUE] = [[232, 125, 8], [43, 131, 214]];
+const [ORANGE, BLUE] = [
+  [232, 125, 8],
+  [43, 131, 214],
+];
 
 const opacity = (share) => Math.min(1, Math.abs(share)) ** 0.65;
 

@@ -19,7 +19,10 @@ export class Pointer {
     board.onpointerleave = (event) => event.pointerType === "touch" || this.point(null);
     board.onclick = (event) => this.open(event.target.closest(".unit"));
     board.onkeydown = (event) => this.key(event);
-    board.addEventListener("focusin", ({ target }) => target.spot && target.matches(":focus-visible") && this.point(this.atPeak(target.spot)));
+    board.addEventListener(
+      "focusin",
+      ({ target }) => target.spot && target.matches(":focus-visible") && this.point(this.atPeak(target.spot)),
+    );
     board.addEventListener("focusout", ({ relatedTarget }) => relatedTarget?.spot || this.point(null));
   }
 
@@ -38,7 +41,10 @@ export class Pointer {
     if (!spot || !tile || !this.diagram.frame) return spot && this.atPeak(spot);
     const [box, part] = [tile.getBoundingClientRect(), tile.dataset.part];
     const { height, width } = this.plane({ ...spot, part });
-    const pixel = [within(((clientY - box.top) / box.height) * height, height), within(((clientX - box.left) / box.width) * width, width)];
+    const pixel = [
+      within(((clientY - box.top) / box.height) * height, height),
+      within(((clientX - box.left) / box.width) * width, width),
+    ];
     return { ...spot, part, pixel };
   }
 
@@ -57,7 +63,10 @@ export class Pointer {
     if (!move) return this.open(event.target);
     if (event.shiftKey && pointed?.pixel) {
       const { height, width } = this.plane(pointed);
-      return this.point({ ...pointed, pixel: [within(pointed.pixel[0] + move[0], height), within(pointed.pixel[1] + move[1], width)] });
+      return this.point({
+        ...pointed,
+        pixel: [within(pointed.pixel[0] + move[0], height), within(pointed.pixel[1] + move[1], width)],
+      });
     }
     const [across, along] = upright ? move.toReversed() : move;
     const { nodes } = columns[within(spot.place + along, columns.length)];

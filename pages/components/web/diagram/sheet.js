@@ -13,10 +13,22 @@ export class Sheet {
   constructor(diagram) {
     this.diagram = diagram;
     this.closer = button("plain", "Close", () => diagram.send({ action: "open", stage: null }));
-    this.number = Object.assign(element("input"), { type: "number", min: 1, placeholder: "Number", ariaLabel: "Bring this unit into the diagram" });
-    this.number.onchange = () => this.number.reportValidity() && this.number.value && this.choose(this.number.value - 1);
+    this.number = Object.assign(element("input"), {
+      type: "number",
+      min: 1,
+      placeholder: "Number",
+      ariaLabel: "Bring this unit into the diagram",
+    });
+    this.number.onchange = () =>
+      this.number.reportValidity() && this.number.value && this.choose(this.number.value - 1);
     this.room = element("div", "room", this.canvas);
-    this.node = element("div", "sheet", element("header", "", this.title, this.number, this.closer), this.room, this.caption);
+    this.node = element(
+      "div",
+      "sheet",
+      element("header", "", this.title, this.number, this.closer),
+      this.room,
+      this.caption,
+    );
     Object.assign(this.node, { role: "dialog", ariaLabel: "All units of a layer", hidden: true });
     this.canvas.onpointermove = (event) => this.describe(this.under(event));
     this.canvas.onclick = (event) => this.choose(this.under(event));
@@ -24,7 +36,10 @@ export class Sheet {
 
   under({ offsetX, offsetY }) {
     const [row, column] = [offsetY / this.canvas.clientHeight, offsetX / this.canvas.clientWidth];
-    return Math.min(Math.floor(row * this.rows) * this.across + Math.floor(column * this.across), this.values.shape[0] - 1);
+    return Math.min(
+      Math.floor(row * this.rows) * this.across + Math.floor(column * this.across),
+      this.values.shape[0] - 1,
+    );
   }
 
   describe(unit) {
@@ -45,7 +60,10 @@ export class Sheet {
     const { values } = unpacked(frame.opened);
     const [count, height = 1, width = 1] = values.shape;
     const maps = values.shape.length === 3;
-    setText(this.title, `${this.column.title}: ${count < this.column.count ? "the first" : "all"} ${whole(count)} ${maps ? "maps" : "units"}`);
+    setText(
+      this.title,
+      `${this.column.title}: ${count < this.column.count ? "the first" : "all"} ${whole(count)} ${maps ? "maps" : "units"}`,
+    );
     this.number.max = count;
     if (wasHidden) {
       setText(this.caption, "Click one to bring it into the diagram.");
