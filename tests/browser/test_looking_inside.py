@@ -113,7 +113,9 @@ def test_inspecting_a_run(app, trained, mnist):
     rows, points, _ = embedding(Snapshot.of(run, 0), "PCA")
     outermost = int(points[:, 0].argmax())
     click_centre(app, app.locator(".scatterlayer .point").nth(outermost))
-    expect(app.get_by_label("Click a point")).to_have_value(str(outermost + 1))
+    expect(app).to_have_url(re.compile(f"point={outermost + 1}"))
+    expect(app.get_by_label("Click a point").first).to_have_value(str(outermost + 1))
+    expect(app.get_by_label("Click a point")).to_have_count(1)
     expect(app.get_by_text(f"Labelled {mnist.labels[rows[outermost]]},")).to_be_visible()
 
     app.reload()

@@ -14,6 +14,7 @@ from engine.predict.answers import Answer, Number, classify, read_number
 from engine.runs.run import Run
 from engine.training.model import Model
 
+from .. import address
 from ..choices import kept
 from ..colours import BLUE, ORANGE
 from ..diagram import Subject, network_diagram, steady_units
@@ -21,6 +22,7 @@ from ..faults import guard
 from ..images import diverging, gallery
 from .teaching import teaching
 
+DETAIL = "predict.detail"
 DETAILS = ("How it was prepared", "Why this answer", "Wrong? Teach it")
 
 
@@ -53,10 +55,9 @@ def show_reading(
     reading = Reading.of(model, answer.pixels) if answer else None
     subject = Subject.of(model, reading, steady_units(run))
     label = f"it reads {answer.label}" if answer else "waiting for a picture"
-    network_diagram("reading-diagram", subject, label=label, height=490 if headline else 440)
-    detail = kept(
-        st.pills, "Details", "predict.detail", None, options=DETAILS, label_visibility="collapsed"
-    )
+    height = 340 if address.choice(DETAIL) else 490 if headline else 400  # all on the first screen
+    network_diagram("reading-diagram", subject, label=label, height=height)
+    detail = kept(st.pills, "Details", DETAIL, None, options=DETAILS, label_visibility="collapsed")
     if detail == DETAILS[2]:
         teaching(run, answer)
     elif detail and answer is None:

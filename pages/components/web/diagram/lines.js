@@ -62,6 +62,13 @@ function linesInto(column, source, values) {
   return lines.sort((a, b) => Math.abs(a.value) - Math.abs(b.value));
 }
 
+// Lines that lead to a silent unit, or to an answer that lost, step back.
+function emphasis(column, slot, frame) {
+  if (!frame || frame.backward) return 1;
+  if (column.last) return column.units[slot] === frame.best ? 1.7 : 0.3 + frame.shares[slot];
+  return column.now.active.shape.length === 1 && column.now.active.at(slot) === 0 ? 0.3 : 1.15;
+}
+
 export function drawLines(diagram) {
   const { canvas, columns, frame, geometry, pointed } = diagram;
   const ratio = Math.min(devicePixelRatio, 2);
@@ -96,7 +103,9 @@ export function drawLines(diagram) {
         pointed &&
         ((pointed.place === column.place && pointed.slot === to) ||
           (pointed.place === column.place - 1 && pointed.slot === from));
-      const alpha = lit ? 0.35 + 0.65 * share : (0.1 + 0.7 * share) * strength * (pointed ? 0.2 : 1);
+      const alpha = lit
+        ? 0.35 + 0.65 * share
+        : (0.12 + 0.7 * share) * strength * (pointed ? 0.2 : emphasis(column, to, frame));
       if (alpha < 0.03) continue;
       pen.strokeStyle = frame ? colour(value, alpha) : `rgb(138 147 160 / ${alpha})`;
       pen.lineWidth = 0.6 + (lit ? 3 : column.place === 1 ? 1.2 : 2.4 * strength) * share ** 1.5;

@@ -72,7 +72,16 @@ class Diagram {
     );
     if (columns.includes(undefined)) return send({ action: "resend" });
     received.set(data.name, Object.fromEntries(data.digests.map((digest, place) => [digest, columns[place]])));
-    const signature = JSON.stringify([data.digests, data.frame, data.chosen, data.editor, data.label, data.names]);
+    const signature = JSON.stringify([
+      data.digests,
+      data.frame,
+      data.chosen,
+      data.editor,
+      data.label,
+      data.names,
+      data.height,
+      data.legend,
+    ]);
     this.send = send;
     if (signature === this.signature) return;
     const before = this.columns;
@@ -89,6 +98,7 @@ class Diagram {
     const outline = this.columns.map((c) => [c.stage, c.title, c.layers, c.shape, c.count, partsOf(c), c.folded]);
     const built = JSON.stringify([
       outline,
+      data.height,
       !data.frame,
       data.frame?.backward,
       data.editor?.failing,
