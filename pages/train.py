@@ -13,7 +13,7 @@ from pages.components.run_picker import pick_run
 from pages.components.text import plain
 from pages.components.train.diagnosis import diagnosis
 from pages.components.train.layer_editor import EDITING, layer_editor, planned_network
-from pages.components.train.live_run import WIDTHS, live_run, no_curves
+from pages.components.train.live_run import live_run, no_curves
 from pages.components.train.run_buttons import run_buttons
 from pages.components.train.run_settings import run_settings
 from pages.components.train.sidebar import sidebar
@@ -43,7 +43,7 @@ def render(title_row: DeltaGenerator) -> None:
     if run and state:
         _show(run, state, notes)
         return
-    left, right = st.columns(WIDTHS)
+    left, right = st.columns([5, 2], gap="medium")
     with left:
         layer_editor(planned, height=480, room=4)
     with right:

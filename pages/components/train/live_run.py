@@ -30,8 +30,6 @@ from .layer_editor import EDITING, open_editor
 REFRESH_SECONDS = 0.8
 STARTING_SECONDS = 0.1
 GUESSES, GUESSING_SECONDS = 12, 0.02
-WIDTHS = (16, 9)
-"""Of the diagram and the curves."""
 
 
 def live_run(run: Run, state: State, as_change: bool) -> None:
@@ -56,7 +54,7 @@ def _draw(run: Run, shown: tuple[str, object], busy: bool, as_change: bool) -> N
     figures = _figures(state, config.total_epochs, latest)
     st.html(f'{figures}<progress value="{1 if state.status == "finished" else done:.3f}">')
 
-    left, right = st.columns(WIDTHS)
+    left, right = st.columns([16, 9])
     with right:
         figure = training_curves(curve, config, state, run.id)
         chart(figure, "curves", height=315, label="JCE and accuracy by epoch")
