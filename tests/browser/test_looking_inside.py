@@ -120,6 +120,6 @@ def test_inspecting_a_run(app, trained, mnist):
 
     app.reload()
     app.get_by_role("tab", name="Network").click()
-    expect(app.get_by_text("Using the start.")).to_be_visible()
+    expect(app.get_by_role("tabpanel", name="Network")).to_contain_text("Using the start.")
     expect(app.get_by_text("Without it, accuracy")).to_be_visible()
     expect(app.locator(".backward .unit.off")).to_be_visible()
