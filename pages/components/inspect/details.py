@@ -60,7 +60,7 @@ def unit_details(snapshot: Snapshot, stage: Stage, unit: int) -> None:
     st.html(gallery(images, labels, size=46) + where)
     st.caption(
         f"Its favourite {part} images, with a response of up to {values[0]:.3g}."
-        + (" Under each is where it fires." if maps else "")
+        + (" Below them is where it fires." if maps else "")
         if values.any()
         else "No image tried lifts this unit above 0, so these are in no special order."
     )

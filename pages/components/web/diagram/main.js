@@ -9,6 +9,7 @@ import { Pointer } from "./pointer.js";
 import { Sheet } from "./sheet.js";
 
 const UPRIGHT_BELOW = 440; // pixels of width, under which the network runs downwards
+const NARROWEST_COLUMN = 86;
 const KEYS = "Arrow keys move between units, and with Shift between pixels.";
 
 // By diagram, its columns by their digests. They outlive the element, as the server sends each once.
@@ -128,7 +129,7 @@ class Diagram {
   fit() {
     const { root, columns, data } = this;
     const width = (this.width = root.clientWidth);
-    this.upright = width < UPRIGHT_BELOW;
+    this.upright = width < Math.max(UPRIGHT_BELOW, NARROWEST_COLUMN * columns.length);
     root.classList.toggle("upright", this.upright);
     root.style.height = this.upright ? "" : `${data.height}px`;
     const set = (name, value) => root.style.setProperty(name, `${value}px`);
