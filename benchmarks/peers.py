@@ -68,7 +68,7 @@ class KerasPeer(Peer):
         self.model = twin(
             self.network,
             self.network.initial_weights("glorot", np.random.default_rng(0)),
-            l2=self.config.l2,
+            self.config,
         )
         loss = keras.losses.CategoricalCrossentropy(True, self.config.label_smoothing)
         optimizer = twin_optimizer(self.config, Rates())

@@ -12,6 +12,7 @@ import tensorflow as tf
 from ..export.keras.twin import Builder, Stock, twin_optimizer
 from ..export.tables import Placed, placed
 from ..nn.dropout import Dropout
+from ..training.config import RunConfig
 from .samples import RATE, STEPS, Arrays, Sample, Trial, pattern
 
 
@@ -28,8 +29,8 @@ def findings(trials: list[Trial]) -> list[tuple[list[Arrays], list[Arrays]]]:
     return [([*map(_alone, trial.samples)], _whole(trial)) for trial in trials]
 
 
-def _model(row: list[Placed], l2: float = 0.0) -> tuple[keras.Model, list[Any]]:
-    builder, x = _PatternBuilder(l2), keras.Input(row[0].shape)
+def _model(row: list[Placed], config: RunConfig | None = None) -> tuple[keras.Model, list[Any]]:
+    builder, x = _PatternBuilder(config), keras.Input(row[0].shape)
     return keras.Model(x, keras.layers.Identity()(builder(x, row))), builder.variables
 
 
@@ -47,7 +48,7 @@ def _alone(sample: Sample) -> Arrays:
 
 def _whole(trial: Trial) -> list[Arrays]:
     network = trial.network
-    model, variables = _model(placed(network, trial.weights), trial.config.l2)
+    model, variables = _model(placed(network, trial.weights), trial.config)
     places = [
         own[name] for own, p in zip(network.places, network.parameters, strict=True) for name in p
     ]

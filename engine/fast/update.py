@@ -26,6 +26,8 @@ def update(
     W = theta[: max(rule.weight_count - start, 0)]
     if rule.l2:
         g[: len(W)] += 2 * rule.l2 * W
+    if rule.l1:
+        g[: len(W)] += rule.l1 * np.sign(W)
     if rule.weight_decay:
         W *= 1 - alpha * rule.weight_decay
     TWINS.get(type(rule.optimizer), _as_written)(rule.optimizer, g, moments, alpha, t)

@@ -19,11 +19,15 @@ class UpdateRule:
     weight_count: int
     l2: float = 0.0
     weight_decay: float = 0.0
+    l1: float = 0.0
 
     def apply(self, theta: Array, g: Array, moments: Array, alpha: float, t: int) -> Array:
-        """θ ← θ − step, and returns the step. L2 adds λ·ΣW² to the loss, so 2λ·W to dW."""
+        """θ ← θ − step, and returns the step.
+
+        L2 adds λ·ΣW² to the loss, so 2λ·W to dW. L1 adds λ·Σ|W|, so λ·sign(W).
+        """
         W, dW = theta[: self.weight_count], g[: self.weight_count]
-        dW += 2 * self.l2 * W
+        dW += 2 * self.l2 * W + self.l1 * np.sign(W)
         W -= alpha * self.weight_decay * W
         step = self.optimizer.step(g, moments, alpha, t)
         theta -= step

@@ -71,6 +71,9 @@ class RunConfig(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     l2: float = _setting(
         0.0, "L2 regularisation", "Adds λ·ΣW² to the loss, which keeps weights small.", ge=0, le=100
     )
+    l1: float = _setting(
+        0.0, "L1 regularisation", "Adds λ·Σ|W| to the loss, which takes weights to 0.", ge=0, le=100
+    )
     optimizer: Annotated[str, _one_of(OPTIMIZERS)] = _setting(
         "adam", "Optimizer", "How a gradient becomes a step. sgd is plain gradient descent."
     )

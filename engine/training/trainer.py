@@ -52,7 +52,7 @@ def checked_network(config: RunConfig, info: DatasetInfo, plain: bool = False) -
 def update_rule(config: RunConfig, network: Network) -> UpdateRule:
     optimizer = OPTIMIZERS[config.optimizer](config.beta1, config.beta2)
     decay = config.weight_decay if "weight_decay" in optimizer.settings else 0.0
-    return UpdateRule(optimizer, network.weight_count, config.l2, decay)
+    return UpdateRule(optimizer, network.weight_count, config.l2, decay, config.l1)
 
 
 def make_job(config: RunConfig, network: Network, feed: Feed) -> Job:

@@ -39,7 +39,7 @@ ANYWHERE = ["relu", "hard-swish", "sigmoid", "residual(tanh, relu)", "dropout 0.
 
 
 def trial_of(optimizer="adam", layers=EVERY_LAYER, **settings):
-    extras = {"l2": 0.01, "weight_decay": 0.1, "label_smoothing": 0.1, "beta2": 0.9999}
+    extras = {"l1": 0.003, "l2": 0.01, "weight_decay": 0.1, "label_smoothing": 0.1, "beta2": 0.9999}
     config = RunConfig(layers=layers, optimizer=optimizer, batch_size=8, **extras | settings)
     return make_trial(config, (19, 14, 3), 4)
 
@@ -137,7 +137,7 @@ def test_a_bias_gradient_forgotten_in_a_fused_twin_is_named(monkeypatch):
     assert errors["1. conv 3", "db"] == 1 and errors["1. conv 3", "dW"] < 1e-6
 
 
-@pytest.mark.parametrize("slip", [{"beta1": 0.89}, {"l2": 0.005}, {"weight_decay": 0}])
+@pytest.mark.parametrize("slip", [{"beta1": 0.89}, {"l2": 0.005}, {"l1": 0}, {"weight_decay": 0}])
 def test_a_wrong_update_fails_against_keras(slip, theirs):
     errors = against(trial_of("adamw", **slip), *theirs["adamw"])
     assert worst(errors, "step") > 1e-4 > worst(errors, "dW", "db")

@@ -51,7 +51,9 @@ sides = st.integers(1, 13)
 )
 @example("conv 3, relu, maxpool, dropout, dense 7, sigmoid", (9, 12, 1), 37, "adamw", True)
 def test_every_twin_gives_what_its_definition_does(layers, shape, n, optimizer, as_if_large):
-    config = RunConfig(layers=layers, batch_size=n, optimizer=optimizer, l2=0.01, weight_decay=0.1)
+    config = RunConfig(
+        layers=layers, batch_size=n, optimizer=optimizer, l1=0.01, l2=0.01, weight_decay=0.1
+    )
     try:
         trial = make_trial(config, shape, 3)
     except GlassnetError:

@@ -114,7 +114,7 @@ class Referee(keras.callbacks.Callback):  # type: ignore[misc]
 
 def repeat(run: Run, steps: int, progress: Progress) -> RaceResult:
     start, batches, jce = run.model(0), Batches(run, steps), PlainJCE(name="jce")
-    model = twin(start.network, start.weights, l2=run.config.l2, scaling=start.scaling)
+    model = twin(start.network, start.weights, run.config, scaling=start.scaling)
     model.compile(
         twin_optimizer(
             run.config, RateTable(run.config.rates(np.arange(steps), batches.per_epoch))

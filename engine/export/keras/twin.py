@@ -29,8 +29,10 @@ Stock = Callable[[Any], Any]
 class Builder:
     """Applies the counterparts of our layers to a Keras tensor, and gives them our weights."""
 
-    def __init__(self, l2: float = 0.0, frozen: bool = False) -> None:
-        self.penalty = keras.regularizers.L2(l2) if l2 else None
+    def __init__(self, config: RunConfig | None = None, frozen: bool = False) -> None:
+        """`config` gives the regularisation."""
+        l1, l2 = (config.l1, config.l2) if config else (0, 0)
+        self.penalty = keras.regularizers.L1L2(l1, l2) if l1 or l2 else None
         self.frozen = frozen
         self.variables: list[Any] = []
         """Those made so far, in the order of our layers' arrays."""
@@ -110,7 +112,10 @@ COUNTERPARTS: dict[type[Layer], Callable[[Builder, Any, Placed], Stock]] = {
 
 
 def twin(
-    network: Network, weights: Array, *, l2: float = 0.0, scaling: Scaling | None = None
+    network: Network,
+    weights: Array,
+    config: RunConfig | None = None,
+    scaling: Scaling | None = None,
 ) -> keras.Model:
     """A model from a batch to its logits. With `scaling`, it takes raw pixels."""
     shape = network.shapes[0]
@@ -121,11 +126,11 @@ def twin(
             for values in (scaling.mean, np.square(scaling.deviation))
         )
         x = layers.Normalization(mean=mean, variance=variance)(x)
-    return keras.Model(given, Builder(l2)(x, placed(network, weights)), name="glassnet")
+    return keras.Model(given, Builder(config)(x, placed(network, weights)), name="glassnet")
 
 
 def twin_optimizer(config: RunConfig, learning_rate: Any = None) -> keras.Optimizer:
-    """At the config's rate, unless given another or a Keras schedule. L2 belongs to `twin`."""
+    """At the config's rate, unless given another or a Keras schedule."""
     rate = config.learning_rate if learning_rate is None else learning_rate
     adam = {"beta_1": config.beta1, "beta_2": config.beta2, "epsilon": optimizers.EPSILON}
     match config.optimizer:

@@ -41,7 +41,7 @@ def correlate_in_tiles(X: Array, windows: Windows, context: TwinContext) -> tupl
 
     # A tile's 16 places each get a small dense layer, from channels to filters: M = Uᵀ·V.
     def U() -> Array:
-        return (G @ F.reshape(9, -1)).reshape(16, channels, filters)
+        return np.reshape(G @ F.reshape(9, -1), (16, channels, filters))
 
     V = _mix(B, tiles.cut(X)).reshape(rows, 16, channels, -1)
     M = product(U().swapaxes(1, 2), V)
