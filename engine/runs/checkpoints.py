@@ -62,17 +62,12 @@ class Checkpointer:
         if step in self.steps:
             return
         network = self.trainer.network
+        moves = network.unpack(team.last_step[: network.weight_count])
         updates = [
-            sum(
-                float(np.vdot(moves[name], moves[name]))
-                for name in own
-                if own[name].role == "weight"
-            )
-            ** 0.5
-            for own, moves in zip(network.parameters, network.unpack(team.last_step), strict=True)
+            sum(np.einsum("i,i", W.ravel(), W.ravel()) for W in own.values()) for own in moves
         ]
         with atomic_file(self.run.snapshot_path(step)) as file:
-            np.savez(file, weights=team.weights, updates=np.array(updates, np.float32))
+            np.savez(file, weights=team.weights, updates=np.sqrt(updates, dtype=np.float32))
         self.steps.append(step)
         self._thin()
 

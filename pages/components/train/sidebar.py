@@ -35,7 +35,7 @@ SLIDER_STEPS = {"shift": 0.5, "rotate": 1.0, "scale": 0.01, "elastic": 0.1, "lab
 FACTORS = [float(f"{digit}e{power}") for power in range(-6, 2) for digit in (1, 1.5, 2, 3, 5, 7)]
 LADDERS: dict[str, Sequence[float]] = {
     "learning_rate": [rate for rate in FACTORS if 1e-5 <= rate <= 10],
-    "l2": [0.0, *(penalty for penalty in FACTORS if penalty <= 10)],
+    **dict.fromkeys(("l1", "l2"), (0.0, *(penalty for penalty in FACTORS if penalty <= 10))),
 }
 
 
@@ -116,7 +116,7 @@ def _augmentation(config: RunConfig) -> None:
 
 
 def _more(config: RunConfig) -> None:
-    _controls("initialisation", "inputs", "label_smoothing", "patience", "keep")
+    _controls("l1", "initialisation", "inputs", "label_smoothing", "patience", "keep")
     _controls("train_images", "seed")
 
 
