@@ -139,7 +139,7 @@ class Diagram {
     );
     set("--name", name);
     root.classList.toggle("named", name > 36);
-    if (this.upright) return set("--cell", Math.floor(width / 8 - 5));
+    if (this.upright) return set("--cell", Math.floor(width / 8 - 7));
     const cells = columns.flatMap((column) => Object.values(partsOf(column))).reduce((a, b) => a + b);
     const extra = (column) =>
       4 +
