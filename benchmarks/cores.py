@@ -33,9 +33,10 @@ def slowest_path(trainer: Trainer, cores: int) -> float:
     def stretches(member: Member, t: int):
         member.lanes.rngs = {lane: np.random.default_rng(lane) for lane in member.own}
         yield
+        member.lanes.begin_step()
         yield from zip_longest(*(member.lanes.work(i, parts[i], batch, y) for i in member.own))
         yield
-        member.updates.apply(n, 1e-4, t)
+        member.update(len(parts), 1e-4, t)
         yield
 
     def timed(stretch) -> float | None:

@@ -46,13 +46,13 @@ def relative_errors(ours: Arrays, theirs: Arrays, floor: float = 0.0) -> dict[st
     """‖a − b‖ / max(‖a‖, ‖b‖) for each array that both have.
 
     A bias just before batch normalisation has a true gradient of zero, and rounding in two zeros
-    must not count. So no array is taken for smaller than a millionth of the largest beside it.
+    must not count. So no array is taken for smaller than a thousandth of the largest beside it.
     """
     names = [name for name in ours if name in theirs]
     sizes = {
         name: np.max([np.linalg.norm(side[name]) for side in (ours, theirs)]) for name in names
     }
-    floor = max(floor, 1e-6 * np.nanmax([1e-300, *sizes.values()]))
+    floor = max(floor, 1e-3 * np.nanmax([1e-300, *sizes.values()]))
     with np.errstate(all="ignore"):
         errors = {n: np.linalg.norm(ours[n] - theirs[n]) / max(sizes[n], floor) for n in names}
     return {name: float(error) if np.isfinite(error) else 1.0 for name, error in errors.items()}

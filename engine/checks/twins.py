@@ -1,6 +1,7 @@
 """What the path that training really takes makes of a check's numbers."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -20,10 +21,10 @@ from .samples import RATE, STEPS, Arrays, Sample, Trial, pattern, steady_generat
 TOLERANCE = 1e-6
 
 
-def _pattern_draws(rng: np.random.Generator, shape: Shape) -> Array:
-    """`pattern`, as the twins' 16-bit numbers in their layout."""
-    batch = from_engine(np.empty(shape, np.uint16))
-    batch[:] = pattern(batch.shape[1:]) * 2**16
+def _pattern_draws(rng: np.random.Generator, shape: Shape, kind: type[np.integer[Any]]) -> Array:
+    """`pattern`, as the twins' whole numbers in their layout."""
+    batch = from_engine(np.empty(shape, kind))
+    batch[:] = pattern(batch.shape[1:]) * (np.iinfo(kind).max + 1)
     return to_engine(batch)
 
 
@@ -51,7 +52,7 @@ def by_twin(sample: Sample) -> Arrays:
 
 
 def by_training(trial: Trial) -> list[Arrays]:
-    """The whole network, as a trainer runs it: fused, recorded, and cut into lanes and tiles."""
+    """The whole network, as a trainer runs it: fused, recorded, and cut into lanes."""
     network, n, rule = trial.network, len(trial.x), update_rule(trial.config, trial.network)
     job = Job(
         network, Scaling(deviation=(1.0,)), rule, plan_training(network, n), n,

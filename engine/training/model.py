@@ -127,7 +127,8 @@ class Model:
         size = self.slice_size
         if 0 < len(batch) <= size:
             if not self._recordable or FEW < len(batch) < size:
-                return self._function(calibrated)(None, batch)
+                with one_blas_thread:
+                    return self._function(calibrated)(None, batch)
             idle = self._idle[calibrated]
             try:
                 replayed = idle.pop()

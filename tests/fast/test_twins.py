@@ -1,13 +1,15 @@
 """Every twin is held to its definition: alone, and fused, recorded and cut up as in training."""
 
+from dataclasses import replace
 from unittest.mock import patch
 
 import numpy as np
+import pytest
 from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
 from engine.checks.report import against_training
-from engine.checks.samples import Sample, make_trial
+from engine.checks.samples import Sample, make_trial, relative_errors
 from engine.checks.twins import by_twin
 from engine.errors import GlassnetError
 from engine.fast.layers import convolution
@@ -24,7 +26,7 @@ pieces = st.one_of(
     st.sampled_from([", ".join(layer.kind for layer in group) for group in FUSED]),
     st.sampled_from(["maxpool 3", "avgpool 3", "relu, maxpool", "dense 7"]),
     st.builds("conv {} {} {} {}".format, small, small, small, padding),
-    st.builds("conv {} padding={}".format, small, padding),
+    st.builds("conv {} {} 1 {}".format, small, st.sampled_from([3, 5]), padding),
     st.builds("depthwise {} {} {}".format, small, small, padding),
     st.sampled_from(["conv 3, residual(conv 3 padding=same, batchnorm, relu)"]),
     st.sampled_from(
@@ -58,7 +60,7 @@ def test_every_twin_gives_what_its_definition_does(layers, shape, n, optimizer, 
         trial = make_trial(config, shape, 3)
     except GlassnetError:
         assume(False)
-    large = {"CALL_COST": 0, "LARGE_MATRIX": 0, "SLICES": {}} if as_if_large else {"MOST_LANES": 2}
+    large = {"CALL_COST": 0, "SLICES": {}} if as_if_large else {"MOST_LANES": 2}
     with (
         patch.multiple(plan, **large),
         patch.object(convolution, "tiles_pay", return_value=as_if_large),
@@ -69,12 +71,11 @@ def test_every_twin_gives_what_its_definition_does(layers, shape, n, optimizer, 
     assert twinned >= {x.kind for x in parse_layers(layers) if type(x) in TWINS and not x.inner}
 
 
-def test_winograds_tiles_keep_a_blank_background_at_exactly_zero():
-    """Rounding noise there would open ReLUs that the plain convolution leaves shut."""
-    rng, X = np.random.default_rng(0), np.zeros((8, 9, 9, 32), np.float32)
-    X[:, 3, 4] = rng.normal(size=(8, 32))
-    assert convolution.tiles_pay(32, 32, 8)
-    own = {"W": rng.normal(size=(3, 3, 32, 32)).astype(np.float32), "b": np.zeros(32, np.float32)}
-    O = by_twin(Sample(Conv(32), own, X, X[:, :7, :7]))["y"]
-    lit = np.argwhere(O.any(axis=(0, 3))).tolist()
-    assert lit == [[row, column] for row in (1, 2, 3) for column in (2, 3, 4)]
+@pytest.mark.parametrize(("training", "limit"), [(True, 1e-4), (False, 1e-5)])
+@pytest.mark.parametrize("conv", [Conv(32, padding="same"), Conv(32, 5)])
+def test_winograds_tiles_lose_few_digits_in_float32(conv, training, limit):
+    exact = replace(Sample.of(conv, (14, 14, 32), np.random.default_rng(0)), training=training)
+    own = {name: array.astype("f4") for name, array in exact.parameters.items()}
+    single = replace(exact, parameters=own, x=exact.x.astype("f4"), dy=exact.dy.astype("f4"))
+    with patch.object(convolution.Windows, "cut", side_effect=AssertionError("not in tiles")):
+        assert max(relative_errors(by_twin(single), exact.by_definition()).values()) < limit

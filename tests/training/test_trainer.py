@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from engine import GlassnetError, RunConfig, Trainer, preset
 from engine.data.augment import Augmentation
 from engine.data.dataset import make_dataset
+from engine.fast.parallel.plan import plan_training
 from engine.fast.parallel.team import Team
 from engine.training.trainer import DivergedError
 
@@ -34,6 +35,12 @@ def test_plain_training_takes_the_same_steps_in_one_process(small, layers):
     fast, plain = ([team.weights[weights] - start[weights], team.moments] for team in teams)
     for ours, defined in zip(fast, plain, strict=True):
         assert np.linalg.norm(ours - defined) < 0.02 * np.linalg.norm(defined)
+
+
+@pytest.mark.parametrize("name", ["classic-mlp", "keras-convnet", "handwriting", "fashion-cnn"])
+def test_the_larger_presets_can_use_eight_cores(name):
+    config = preset(name)
+    assert plan_training(config.network((28, 28, 1), 10), config.batch_size).lanes == 8
 
 
 def test_the_callers_blas_threads_are_left_as_they_were(small):
@@ -93,7 +100,6 @@ def test_the_number_of_cores_changes_no_bit(small, extra):
     for cores in (1, 2, 5):
         with Trainer(config, small, cores=cores) as trainer:
             assert trainer.team.job.plan.lanes > 3  # the last batch, of 3, is smaller than that
-            assert trainer.team.job.plan.tiled
             trainer.train_epoch()
             results.append(trainer.team.weights.tobytes())
     assert results[0] == results[1] == results[2]

@@ -39,7 +39,9 @@ def hard_swish(layer: HardSwish, Z: Array, context: TwinContext) -> tuple[Array,
 def dropout(layer: Dropout, x: Array, context: TwinContext) -> tuple[Array, Backward]:
     if not context.mode.training:
         return x, lambda dy: dy
-    mask = (context.mode.draws(x.shape) >= round(layer.rate * 2**16)).astype(x.dtype)
+    kind = np.uint8 if layer.rate * 256 % 1 == 0 else np.uint16
+    lowest = round(layer.rate * (np.iinfo(kind).max + 1))
+    mask = (context.mode.draws(x.shape, kind) >= lowest).astype(x.dtype)
     mask *= 1 / (1 - layer.rate)
     return x * mask, lambda dy: dy * mask
 

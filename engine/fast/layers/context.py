@@ -1,7 +1,9 @@
 """What a twin is given for a pass, which may see only a part of the batch."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
+from math import prod
+from typing import Any
 
 import numpy as np
 
@@ -12,14 +14,14 @@ NO_GRADIENT: Array = np.empty(0)
 """What `backward` returns when nobody needs dx."""
 
 
-def random_draws(rng: np.random.Generator, shape: Shape) -> Array:
-    """Uniform 16-bit numbers. One 64-bit draw makes four, for a quarter of `rng.random`'s cost."""
-    count = int(np.prod(shape))
-    bits = np.asarray(rng.bit_generator.random_raw(count // 4 + 1))
-    return bits.view(np.uint16)[:count].reshape(shape)
+def random_draws(rng: np.random.Generator, shape: Shape, kind: type[np.integer[Any]]) -> Array:
+    """Uniform 8- or 16-bit numbers. One 64-bit draw makes several, far sooner than `rng.random`."""
+    count = prod(shape)
+    bits = np.asarray(rng.bit_generator.random_raw(count * np.dtype(kind).itemsize // 8 + 1))
+    return bits.view(kind)[:count].reshape(shape)
 
 
-Draws = Callable[[np.random.Generator, Shape], Array]
+Draws = Callable[[np.random.Generator, Shape, type[np.integer[Any]]], Array]
 
 
 @dataclass
@@ -41,8 +43,12 @@ class Mode:
             gathered[0, row] = value
         return gathered
 
-    def draws(self, shape: Shape) -> Array:
-        return self.draw(self.rng, shape)
+    def draws(self, shape: Shape, kind: type[np.integer[Any]]) -> Array:
+        return self.draw(self.rng, shape, kind)
+
+    def once(self, make: Callable[..., Array], W: Array, *settings: Hashable) -> Array:
+        """make(W, *settings), for parameters W. Lanes that share a core can share the result."""
+        return make(W, *settings)
 
 
 @dataclass
@@ -55,8 +61,8 @@ class TwinContext:
     needs_dx: bool = True
     kept: Shape = ()
     """How many rows and columns of the output later layers use, if that is known."""
-    defer: Callable[[Array, Array], None] | None = None
-    """Takes a dense layer's x and dZ, where its dW is worked out later for the whole batch."""
+    rescaled: bool = False
+    """Whether a convolution's kernels change between the forward and the backward pass."""
 
     def within(self, index: int) -> "TwinContext":
         own = inner_arrays(self.parameters, index), inner_arrays(self.gradients, index)

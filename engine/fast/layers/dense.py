@@ -6,19 +6,16 @@ from ...nn.dense import Dense, Flatten
 from ...nn.layer import Array, Backward
 from .context import NO_GRADIENT, TwinContext
 from .layout import channel_sum
-from .matmul import product
+from .matmul import product, spaced_copy, wants_spacing
 
 
 def dense(layer: Dense, x: Array, context: TwinContext) -> tuple[Array, Backward]:
     W, b = context.parameters["W"], context.parameters["b"]
-    Z = product(x, W)
+    Z = product(x, context.mode.once(spaced_copy, W) if wants_spacing(len(x), W) else W)
     Z += b
 
     def backward(dZ: Array) -> Array:
-        if context.defer:
-            context.defer(x, dZ)
-        else:
-            product(x.T, dZ, out=context.gradients["W"])
+        product(x.T, dZ, out=context.gradients["W"])
         context.gradients["b"][:] = channel_sum(dZ)
         return product(dZ, W.T, out=np.empty_like(x)) if context.needs_dx else NO_GRADIENT
 

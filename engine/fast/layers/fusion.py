@@ -75,7 +75,7 @@ def conv_and_batchnorm(
 
     sign = (own["gamma"] >= 0).astype(X.dtype) * 2 - 1
     F = first.parameters["W"] * sign
-    O, conv_backward = correlate(layers[0], X, replace(first, parameters={"W": F}))
+    O, conv_backward = correlate(layers[0], X, replace(first, parameters={"W": F}, rescaled=True))
     centre = channel_sum(O) * (O.shape[1] / O.size)
     batch = Statistics.of(O, contexts[1], centre, first.parameters["b"], sign)
     scale = sign * own["gamma"] / batch.sigma

@@ -19,10 +19,10 @@ def product(A: Array, B: Array, out: Array | None = None) -> Array:
     (m, k), n = A.shape[-2:], B.shape[-1]
     if out is None:
         out = blank(B, *B.shape[:-2], m, n) if B.ndim > 2 else blank(A, m, n)
-    rows, columns = _tile(m, k, n, transposed=B.strides[-1] != B.itemsize)
-    if rows < m and columns < n and n % LINE:  # many tiles will read B, so a copy pays
-        B, uneven = spaced(out, *B.shape), B
-        B[...] = uneven
+    transposed, even = B.strides[-1] != B.itemsize, B.strides[-2] % (LINE * B.itemsize) == 0
+    rows, columns = _tile(m, k, n, transposed, even)
+    if rows < m and columns < n and not even:  # many tiles will read B, so a copy pays
+        B = spaced_copy(B, out)
     for down, A_tiles in _row_tiles(A, rows):
         for across, B_tiles in _row_tiles(B.mT, columns):
             grid = (*out.shape[:-2], *A_tiles.shape[-3:-1], *B_tiles.shape[-3:-1])
@@ -31,18 +31,28 @@ def product(A: Array, B: Array, out: Array | None = None) -> Array:
     return out
 
 
-def summed_products(A: Array, B: Array) -> Array:
-    """Σ_i A_i·B_iᵀ, for two stacks of matrices with long rows."""
+def products_with_transpose(A: Array, B: Array) -> Array:
+    """A_i·B_iᵀ, for two stacks of matrices with long rows."""
     m, k = A.shape[-2:]
-    tiles = A.reshape(*A.shape[:-2], -1, _short_tile(m, k, B.shape[-2]), k) @ B.mT[..., None, :, :]
-    total: Array = tiles.sum(axis=0)
-    return total.reshape(*A.shape[1:-1], -1)
+    out, tiles = (
+        blank(A, *A.shape[:-1], B.shape[-2]),
+        (*A.shape[:-2], -1, _short_tile(m, k, B.shape[-2])),
+    )
+    np.matmul(A.reshape(*tiles, k), B.mT[..., None, :, :], out=out.reshape(*tiles, B.shape[-2]))
+    return out
 
 
-def spaced(like: Array, *shape: int) -> Array:
-    """A new array with rows an odd number of cache lines apart, so that none evicts the next."""
-    lines = -(-shape[-1] // LINE) | 1
-    return blank(like, *shape[:-1], lines * LINE)[..., : shape[-1]]
+def spaced_copy(B: Array, like: Array | None = None) -> Array:
+    """With rows an odd number of cache lines apart, so that none evicts the next."""
+    n = B.shape[-1]
+    copy = blank(B if like is None else like, *B.shape[:-1], (-(-n // LINE) | 1) * LINE)[..., :n]
+    copy[...] = B
+    return copy
+
+
+def wants_spacing(m: int, B: Array) -> bool:
+    """Whether `product` would be quicker with a spaced copy of B, if that came free."""
+    return bool(B.shape[1] % LINE) and _tile(m, *B.shape, False, True)[1] < B.shape[1]
 
 
 def _row_tiles(A: Array, size: int) -> list[tuple[slice, Array]]:
@@ -64,21 +74,19 @@ def _short_tile(m: int, k: int, n: int) -> int:
 
 
 @cache
-def _tile(m: int, k: int, n: int, transposed: bool) -> tuple[int, int]:
-    """The rows and columns of the result to work out at a time."""
+def _tile(m: int, k: int, n: int, transposed: bool, even: bool) -> tuple[int, int]:
+    """The rows and columns of the result to work out at a time. `even` rows of B start on lines."""
     if m * k * n <= SMALL or not _small_is_fast():
         return m, n
     if transposed:
         return SMALL // (max(k, 833) * n) // 4 * 4 or m, n
-    if m <= 128:
-        columns = SMALL // (m * k)
-        if columns >= 32 and n % LINE == 0:
-            return m, columns // 64 * 64 or 32
-    if m > 128 and n <= 512:
+    if m <= 128 and even and (columns := SMALL // (m * k)) >= 32:
+        return m, columns // 64 * 64 or 32
+    if n <= 512 and (m > 128 or (even and (n % LINE or SMALL // (k * n) < 4))):
         columns = min(n, 64 if k <= 300 else 32)
-        if rows := SMALL // (k * columns) // 12 * 12:
-            return rows, columns
-    return (SMALL // (k * n) // 4 * 4 or m) if n % LINE == 0 else m, n
+        rows = SMALL // (k * columns)
+        return rows // 12 * 12 or rows // 4 * 4 or m, columns if rows >= 4 else n
+    return (SMALL // (k * n) // 4 * 4 or m) if even else m, n
 
 
 @cache

@@ -61,23 +61,11 @@ class Job:
         lanes = self.plan.lanes if n >= self.plan.lanes else 1
         return cut(0, n, lanes, 4 if n >= 16 * lanes else 1)
 
-    @property
-    def summed(self) -> list[slice]:
-        """The stretches of the gradient that are sums over lanes: all but the tiled dW."""
-        tiled = [self.network.places[index]["W"] for index in self.plan.tiled]
-        edges = [0, *(edge for W in tiled for edge in (W.start, W.stop)), self.network.trainable]
-        return [slice(a, b) for a, b in zip(edges[::2], edges[1::2], strict=True) if a < b]
-
     def layout(self, members: int) -> Layout:
         network, lanes, number = self.network, self.plan.lanes, self.precision
         lines = -(-network.trainable // LINE) * LINE
         widest = max(after[-1] for _, _, after in leaves(network.layers, network.shapes[0]))
-        factors: Layout = {
-            f"{name}{index}": ((self.batch_size, network.shapes[index + side][0]), number)
-            for index in self.plan.tiled
-            for side, name in enumerate(("x", "dZ"))
-        }
-        return factors | {
+        return {
             "weights": ((network.size,), number),
             "moments": ((self.rule.optimizer.moment_count, lines), number),
             "gradients": ((lanes, lines), number),

@@ -1,10 +1,9 @@
 """Working out the gradient for one lane's part of a batch, by playing a recorded pass."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
-from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from ..layers.context import Mode
 from ..layers.layout import scaled
 from ..layers.loss import jce_gradient
 from ..layers.network import bind, twin_contexts
-from ..replay import Calls, Recording, Scratch, play
+from ..replay import Calls, Recording, Scratch, kept_result, play, watched
 from .job import Job
 
 
@@ -33,6 +32,8 @@ class LaneMode(Mode):
     recording: Recording
     lane: int
     boards: Array
+    derived: dict[Hashable, tuple[Array, Calls]]
+    """What follows from the weights alone, with the calls that bring it up to date."""
     generator: Callable[[], np.random.Generator]
     """That of the lane whose turn it is, when the pass is played."""
 
@@ -46,8 +47,16 @@ class LaneMode(Mode):
         self.recording.pause()
         return board
 
-    def draws(self, shape: Shape) -> Array:
-        return self.recording.anew(lambda: self.draw(self.generator(), shape), shape, np.uint16)
+    def draws(self, shape: Shape, kind: type[np.integer[Any]]) -> Array:
+        return self.recording.anew(lambda: self.draw(self.generator(), shape, kind), shape, kind)
+
+    def once(self, make: Callable[..., Array], W: Array, *settings: Hashable) -> Array:
+        if (real := watched(W)) is None:  # it is a result of this very pass
+            return make(W, *settings)
+        if (key := (make, real.ctypes.data, *settings)) not in self.derived:
+            self.derived[key] = kept_result(lambda watch: make(watch(real), *settings))
+            play(self.derived[key][1])
+        return self.recording.watch(self.derived[key][0])
 
 
 class Lanes:
@@ -56,10 +65,15 @@ class Lanes:
     def __init__(self, job: Job, shared: dict[str, Array], scratch: Scratch) -> None:
         self.job, self.shared, self.scratch = job, shared, scratch
         self.rngs: dict[int, np.random.Generator] = {}
-        self._lane, self._rows = 0, slice(0)  # whose turn it is, with which rows of the batch
-        self._spare, self._summed = np.empty(job.network.trainable, job.precision), job.summed
+        self._lane = 0  # whose turn it is
+        self._spare = np.empty(job.network.trainable, job.precision)
         self._own: dict[int | None, Scratch] = defaultdict(Scratch)
         self._passes: dict[tuple[int | None, int, int], Pass] = {}
+        self._derived: dict[Hashable, tuple[Array, Calls]] = {}
+
+    def begin_step(self) -> None:
+        for _, calls in self._derived.values():
+            play(calls)
 
     def work(self, lane: int, part: slice, batch: slice, y: Array) -> Iterator[None]:
         """Fills the lane's gradient. Yields wherever all lanes must catch up with each other."""
@@ -76,12 +90,12 @@ class Lanes:
             for stage, calls in enumerate(one.stages):
                 if stage:
                     yield
-                self._lane, self._rows = lane, rows
+                self._lane = lane
                 play(calls)
             logits[rows] = one.logits
-            for stretch in self._summed if sliced else ():
-                gradient = self.shared["gradients"][lane, stretch]
-                np.add(gradient if start > part.start else 0, self._spare[stretch], out=gradient)
+            if sliced:
+                gradient = self.shared["gradients"][lane, : len(self._spare)]
+                np.add(gradient if start > part.start else 0, self._spare, out=gradient)
 
     def _record(self, lane: int | None, size: int, n: int) -> Pass:
         """For `size` of a batch's n images. With no lane, the gradient goes to the spare one."""
@@ -94,20 +108,16 @@ class Lanes:
             recording=recording,
             lane=lane or 0,
             boards=watch(self.shared["sums"]),
+            derived=self._derived,
             draw=job.draws,
             generator=lambda: self.rngs[self._lane],
         )
         gradient = self._spare if lane is None else self.shared["gradients"][lane]
         weights = watch(self.shared["weights"])
         contexts = twin_contexts(network, weights, watch(gradient[: network.trainable]), mode)
-        for index in job.plan.tiled:
-            contexts[index].defer = partial(recording.hand_over, partial(self._keep, index))
         images = np.empty((size, *network.shapes[0]), job.input_type)
         y, logits = np.empty((2, size, network.classes), job.precision)
         Z, backward = bind(network, contexts)(scaled(job.scaling, watch(images), job.precision))
         watch(logits)[:] = Z
         backward(jce_gradient(Z, watch(y), n))
         return Pass(images, y, recording.stages(self.scratch, self._own[lane]), logits)
-
-    def _keep(self, index: int, x: Array, dZ: Array) -> None:
-        self.shared[f"x{index}"][self._rows], self.shared[f"dZ{index}"][self._rows] = x, dZ

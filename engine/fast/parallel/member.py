@@ -13,16 +13,19 @@ from ...errors import describe
 from ...nn.layer import Array
 from ...nn.loss import targets
 from ..layers.layout import scaled
+from ..layers.matmul import LINE
 from ..layers.network import bind, twin_contexts
 from ..replay import Recording, Replayed, Scratch
+from ..update import update
 from .barrier import Barrier, report_failure
 from .job import Job
 from .lanes import Lanes
 from .plan import cut, slice_size
 from .shared_memory import SharedArrays
-from .updates import Updates
 
 TRAIN, PREDICT = 1, 2
+UPDATE_BLOCK = 60_000
+"""An optimizer makes ten passes over its arrays; this many numbers stay in cache for them."""
 
 
 class Member:
@@ -36,8 +39,14 @@ class Member:
         self.own = range(job.plan.lanes)[cut(0, job.plan.lanes, members)[rank]]
         scratch = Scratch()
         self.lanes = Lanes(job, shared, scratch)
-        self.updates = Updates(job, shared, rank, members)
         self.predict = Replayed(partial(_logits, job, shared["weights"]), scratch)
+        share = cut(0, job.network.trainable, members, LINE)[rank]
+        count = (share.stop - share.start) // UPDATE_BLOCK + 1
+        weights, gradients, moments = shared["weights"], shared["gradients"], shared["moments"]
+        self.blocks = [
+            (block.start, weights[block], list(gradients[:, block]), moments[:, block])
+            for block in cut(share.start, share.stop, count, LINE)
+        ]
 
     def carry_out_order(self, alone: bool = False) -> None:
         """A member can predict `alone`, without the others."""
@@ -70,12 +79,21 @@ class Member:
             n = min(job.batch_size, count - start)
             batch, parts = slice(start, start + n), whole if n == job.batch_size else job.parts(n)
             self.barrier.wait()  # the images and the weights are ready
+            self.lanes.begin_step()
             own = (lane for lane in self.own if lane < len(parts))
             for _ in zip_longest(*(self.lanes.work(i, parts[i], batch, y[batch]) for i in own)):
                 self.barrier.wait()  # every lane's sums are on the board
             self.barrier.wait()  # every gradient is ready
             step += 1
-            self.updates.apply(n, alpha, step)
+            self.update(len(parts), alpha, step)
+
+    def update(self, lanes: int, alpha: float, step: int) -> None:
+        """The step taken is left in the first lane's gradient."""
+        for first, theta, gradients, moments in self.blocks:
+            g = gradients[0]
+            for other in gradients[1:lanes]:
+                g += other
+            update(self.job.rule, theta, g, moments, alpha, step, first)
 
 
 def _logits(job: Job, weights: Array, recording: Recording, images: Array) -> Array:

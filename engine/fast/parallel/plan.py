@@ -12,7 +12,6 @@ from itertools import pairwise
 from math import ceil, prod
 
 from ...nn.blocks import leaves
-from ...nn.dense import Dense
 from ...nn.layer import Layer, Shape
 from ...nn.network import Network
 from ..layers.network import all_have_twins
@@ -23,7 +22,8 @@ SLICES = {64: 7_000, 32: 25_000, 16: 100_000}
 CALL_COST = 500_000
 """Calling one layer forward and back takes about as long as this many multiplications."""
 ROUND_COST = 12e9
-LARGE_MATRIX = 50_000
+CACHED = 300_000
+"""Each lane's gradient must be written and added up, which is cheap for about this many numbers."""
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,6 @@ class Plan:
     round_steps: int
     coupled: bool
     """Whether lanes need each other's sums in mid-pass, as batch normalisation does."""
-    tiled: tuple[int, ...] = ()
-    """The dense layers whose dW is cut into tiles of its rows, and not into a sum over lanes."""
 
 
 def cut(start: int, stop: int, parts: int, multiple: int = 1) -> list[slice]:
@@ -45,6 +43,10 @@ def cut(start: int, stop: int, parts: int, multiple: int = 1) -> list[slice]:
 
 def _leaves(network: Network) -> Iterator[tuple[Layer, Shape, Shape]]:
     return leaves(network.layers, network.shapes[0])
+
+
+def _slides(network: Network) -> bool:
+    return any(layer.window for layer, _, _ in _leaves(network))
 
 
 def image_cost(network: Network) -> int:
@@ -61,46 +63,32 @@ def image_cost(network: Network) -> int:
 def slice_size(network: Network) -> int:
     """How many images go through the network at once."""
     largest = max(max(prod(before), prod(after)) for _, before, after in _leaves(network))
-    if not any(layer.window for layer, _, _ in _leaves(network)):
+    if not _slides(network):
         return max(16, 1_000_000 // largest)  # BLAS minds the cache itself
     return next((size for size, most in SLICES.items() if largest <= most), 8)
 
 
 def plan_training(network: Network, batch_size: int) -> Plan:
     coupled, twins = network.unfrozen > network.trainable, all_have_twins(network.layers)
-    work, calls = batch_size * image_cost(network), CALL_COST * len([*_leaves(network)])
-    whole_slice = batch_size if coupled or not twins else slice_size(network)
-
-    def tiled(lanes: int) -> dict[int, int]:
-        """Where a slice's x and dZ are fewer numbers than the dW that it would add."""
-        rows = min(ceil(batch_size / lanes), whole_slice)
-        sizes = enumerate(zip(network.layers, network.shapes, network.shapes[1:], strict=False))
-        return {
-            index: x[0] * Z[0]
-            for index, (layer, x, Z) in sizes
-            if type(layer) is Dense and x[0] * Z[0] >= max(rows * (x[0] + Z[0]), LARGE_MATRIX)
-        }
-
-    def overhead(lanes: int) -> int:
-        in_tiles = sum(tiled(lanes).values())
-        return calls + 40 * (network.trainable - in_tiles) + 8 * in_tiles
-
+    work, size = batch_size * image_cost(network), network.trainable
+    overhead = CALL_COST * len([*_leaves(network)]) + 8 * size + 32 * max(size - CACHED, 0)
+    # With fewer images than this in a lane, products and runs of numbers are too short.
+    efficient = 100 if not _slides(network) else 32 if coupled else 16
     # Nearly every machine has a second core. More lanes must each be worth their overhead.
-    lanes = 2 if twins and batch_size > 1 and work + 100 * network.trainable > overhead(1) else 1
+    lanes = 2 if twins and batch_size > 1 and work + 100 * size > overhead else 1
     while twins and 2 * lanes <= min(MOST_LANES, batch_size // 8):
-        narrow = batch_size // (2 * lanes) < min(slice_size(network), 16)  # short runs are slow
-        if work < (60 if narrow else 17) * lanes * overhead(2 * lanes):
+        narrow = batch_size // (2 * lanes) < min(slice_size(network), efficient)
+        if work < (60 if narrow else 17) * lanes * overhead:
             break
         lanes *= 2
     return Plan(
         lanes=lanes,
-        slice_size=whole_slice,
+        slice_size=batch_size if coupled or not twins else slice_size(network),
         round_steps=max(1, min(
-            ceil(ROUND_COST / (work + lanes * overhead(lanes) + 100 * network.trainable)),
+            ceil(ROUND_COST / (work + lanes * overhead + 100 * size)),
             8_000_000 // (batch_size * (prod(network.shapes[0]) + 4 * network.classes)),
         )),
         coupled=coupled,
-        tiled=tuple(tiled(lanes)) if twins else (),
     )  # fmt: skip
 
 
@@ -120,7 +108,6 @@ def training_bytes(network: Network, batch_size: int, cores: int, plain: bool = 
         members, part = 1, batch_size
     numbers = held * (batch_size if plan.coupled else members * part)
     numbers += passing * members * (part + min(slice_size(network), 256))  # with validation
-    numbers += batch_size * sum(network.shapes[i][0] + network.shapes[i + 1][0] for i in plan.tiled)
     images = max(batch_size * plan.round_steps, 256)
     numbers += 6 * images * network.classes  # the logits, their targets, and scoring them
     return 4 * ((2 * plan.lanes + 7) * network.size + numbers) + images * prod(network.shapes[0])

@@ -11,8 +11,9 @@ allows, and the tests hold each twin's recording to its definition.
     play(calls)                                             # y = 2x + 1, for x as it is now
 """
 
-from .function import Replayed
+from .function import Replayed, kept_result
 from .memory import Scratch, aligned
 from .recording import Calls, Recording, play
+from .standin import watched
 
-__all__ = ["Calls", "Recording", "Replayed", "Scratch", "aligned", "play"]
+__all__ = ["Calls", "Recording", "Replayed", "Scratch", "aligned", "kept_result", "play", "watched"]

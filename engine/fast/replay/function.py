@@ -33,3 +33,13 @@ class Replayed:
         recording.watch(result)[...] = output
         self._recorded[shape, dtype] = given, recording.stages(self._scratch)[0], result
         return self._recorded[shape, dtype]
+
+
+def kept_result(make: Callable[[Callable[[Array], Array]], Array]) -> tuple[Array, Calls]:
+    """What `make(watch)` gives, as a real array, and the calls that work it out afresh."""
+    recording = Recording()
+    kept: list[Array] = []
+    recording.hand_over(kept.append, make(recording.watch))
+    *calls, hand_over = recording.stages()[0]  # in memory of their own, which nothing else reuses
+    hand_over()
+    return kept[0], calls

@@ -107,6 +107,12 @@ class StandIn(NDArrayOperatorsMixin):
         return out
 
 
+def watched(value: Any) -> Array | None:
+    """The real array that it stands for, unless it is an intermediate result."""
+    place = value.place() if isinstance(value, StandIn) else None
+    return place if isinstance(place, np.ndarray) else None
+
+
 def _plain(value: Any) -> Any:
     return value._array if isinstance(value, StandIn) else value
 

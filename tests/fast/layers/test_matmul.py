@@ -27,7 +27,7 @@ def test_tiled_sums_of_products_equal_whole_ones():
     A, B = rng.normal(size=(3, 144, 20)), rng.normal(size=(3, 16, 20))
     with tiles_on_any_machine():
         assert matmul._short_tile(144, 20, 16) == 72
-        assert_allclose(matmul.summed_products(A, B), np.einsum("imk,ink->mn", A, B), atol=1e-10)
+        assert_allclose(matmul.products_with_transpose(A, B), A @ B.mT, atol=1e-10)
 
 
 def tiles_on_any_machine():
