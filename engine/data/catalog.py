@@ -25,7 +25,7 @@ def load_dataset(name: str, progress: Callable[[float], object] | None = None) -
     return Sketchbook(folder).dataset() if is_drawn(folder) else read_dataset(folder)
 
 
-def outline(name: str) -> tuple[tuple[int, int, int], int]:
+def outline(name: str) -> tuple[tuple[int, ...], int]:
     """The picture shape and the number of classes, without unpacking or downloading anything."""
     if name in builtin.BUILT_IN:
         return builtin.outline(name)

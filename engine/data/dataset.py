@@ -5,14 +5,15 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import prod
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, field_validator
 
 from ..errors import GlassnetError
-from ..nn.layer import Array
+from ..nn.layer import Array, Shape
 from ..pictures import Framing, Preparation
 from ..system.files import Versioned, atomic_folder, read_json, write_json
 
@@ -28,13 +29,14 @@ class DatasetInfo(Versioned, frozen=True):
 
     name: str
     classes: tuple[str, ...] = Field(min_length=2)
-    shape: tuple[PositiveInt, PositiveInt, Literal[1, 3]]
+    shape: Shape
+    """Of one example: an image, or a row of numbers."""
     sizes: tuple[int, int, int]
     """How many images are for training, validation and test."""
     digest: str
     mean: tuple[float, ...]
     deviation: tuple[PositiveFloat, ...]
-    """With `mean`: for each channel, in 0..255, from the training part alone."""
+    """With `mean`: for each channel or feature, from the training part alone."""
     preparation: Preparation = "none"
     digits: bool = False
     """Whether this is MNIST, the only dataset that the digit-only aids suit."""
@@ -49,6 +51,17 @@ class DatasetInfo(Versioned, frozen=True):
     blank_class: int | None = None
     """The class of empty images, if it has one: a blank picture then has an answer."""
 
+    @field_validator("shape")
+    @classmethod
+    def _possible(cls, shape: Shape) -> Shape:
+        if min(shape, default=0) < 1 or (shape[1:] and shape[2:] not in ((1,), (3,))):
+            raise ValueError("should be (features,) or (height, width, 1 or 3)")
+        return shape
+
+    @property
+    def has_images(self) -> bool:
+        return len(self.shape) == 3
+
     @property
     def can_choose(self) -> bool:
         return self.sizes[VALIDATION] >= ENOUGH_TO_CHOOSE
@@ -60,7 +73,7 @@ class Dataset:
 
     info: DatasetInfo
     images: Array
-    """(n, height, width, channels) bytes."""
+    """(n, height, width, channels) bytes, or (n, features) float32."""
     labels: Array
     """(n,) positions in `info.classes`."""
     parts: Array
@@ -104,18 +117,21 @@ def make_dataset(
     labels, parts = labels.astype("<i4"), parts.astype(np.uint8)
     digest = hashlib.sha256(json.dumps([images.shape, list(classes)]).encode())
     digest.update(labels.data)
-    sums, squares = np.zeros((2, images.shape[3]))
+    sums, squares = np.zeros((2, images.shape[-1]))
     chunk = max(1, 500_000 // images[0].size)
     for start in range(0, len(images), chunk):
         some = np.ascontiguousarray(images[start : start + chunk])
         digest.update(some.data)
-        pixels = some[parts[start : start + chunk] == TRAIN].reshape(-1, images.shape[3])
+        pixels = some[parts[start : start + chunk] == TRAIN].reshape(-1, images.shape[-1])
         channels = pixels.T.astype(np.float64, order="C")
         sums += channels.sum(axis=1)
         squares += np.einsum("cp,cp->c", channels, channels)
     sizes = np.bincount(parts, minlength=3).tolist()
-    count = max(sizes[TRAIN], 1) * images.shape[1] * images.shape[2]
+    count = max(sizes[TRAIN], 1) * prod(images.shape[1:-1])
     mean = sums / count
+    variance = squares / count - mean**2
+    steady = variance <= (1 if images.dtype == np.uint8 else 1e-12 * mean**2)
+    variance[steady] = 1
     info = DatasetInfo(
         name=name,
         classes=tuple(classes),
@@ -124,7 +140,7 @@ def make_dataset(
         digest=digest.hexdigest()[:32],
         split_digest=hashlib.sha256(parts.data).hexdigest()[:32],
         mean=tuple(mean.tolist()),
-        deviation=tuple(np.sqrt(np.maximum(squares / count - mean**2, 1)).tolist()),
+        deviation=tuple(np.sqrt(variance).tolist()),
         **about,
     )
     return Dataset(info, images, labels, parts)

@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from .handwriting.marks import Mark
 
 Stages = list[tuple[str, Array]]
-PictureShape = tuple[int, int, int]
+PictureShape = tuple[int, ...]
+"""(height, width, channels)"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,9 +58,9 @@ def prepare_mark(
     """The last steps for handwriting, from ink that has been found."""
     from .handwriting.glyph import centre, even_strokes
 
-    strokes = even_strokes(mark, *shape[:2], framing)
+    strokes = even_strokes(mark, shape[0], shape[1], framing)
     stages = [("Ink found", _on_square(mark.mask)), ("Strokes evened", _on_square(strokes))]
-    return _finished(centre(strokes, *shape[:2], framing), shape, earlier + stages)
+    return _finished(centre(strokes, shape[0], shape[1], framing), shape, earlier + stages)
 
 
 def _handwriting(
@@ -68,7 +69,7 @@ def _handwriting(
     from .handwriting.glyph import already_in_form
     from .handwriting.ink import drawing, read_pad, read_page
 
-    if not pad and (pixels := already_in_form(picture, *shape[:2], framing)) is not None:
+    if not pad and (pixels := already_in_form(picture, shape[0], shape[1], framing)) is not None:
         return _finished(pixels, shape, stages)
     page = read_pad(picture) if pad else read_page(picture).as_cell()
     evened = page.dark * (255 / max(page.dark.max(), 0.2))

@@ -39,7 +39,9 @@ def weights_digest(weights: Array) -> str:
 
 
 def input_scaling(config: RunConfig, info: DatasetInfo) -> Scaling:
-    return Scaling(info.mean, info.deviation) if config.inputs == "z-score" else Scaling()
+    """Only pixels have a range, 0..255, to scale by."""
+    in_range = info.has_images and config.inputs == "unit"
+    return Scaling() if in_range else Scaling(info.mean, info.deviation)
 
 
 def rows_at_once(info: DatasetInfo) -> int:

@@ -10,6 +10,7 @@ FEWEST_STEPS, MOST_EPOCHS = 240, 60
 SMALL_SET = 8000
 """Presets are tuned for tens of thousands of images. Below this, they would take too few steps."""
 ON_OTHER_DATA = {
+    "resnet": ("Deepest, and slow", "A residual network, from scratch. It takes much longer."),
     "handwriting": ("A good first try", "A small convolutional network that trains quickly."),
     "fashion-cnn": (
         "Deeper, for hard pictures",

@@ -45,19 +45,20 @@ def _leaves(network: Network) -> Iterator[tuple[Layer, Shape, Shape]]:
     return leaves(network.layers, network.shapes[0])
 
 
+def _weights(layer: Layer, shape: Shape) -> int:
+    return sum(prod(p.shape) for p in layer.parameters(shape).values() if p.role == "weight")
+
+
 def _slides(network: Network) -> bool:
     return any(layer.window for layer, _, _ in _leaves(network))
 
 
 def image_cost(network: Network) -> int:
     """Roughly the work of training on one image, counted in multiplications."""
-    cost = 0
-    for layer, before, after in _leaves(network):
-        weights = sum(
-            prod(p.shape) for p in layer.parameters(before).values() if p.role == "weight"
-        )
-        cost += 20 * prod(after) + 3 * weights * (prod(after[:-1]) if layer.window else 1)
-    return cost
+    return sum(
+        20 * prod(after) + 3 * _weights(layer, before) * (prod(after[:-1]) if layer.window else 1)
+        for layer, before, after in _leaves(network)
+    )
 
 
 def slice_size(network: Network) -> int:
@@ -72,13 +73,16 @@ def plan_training(network: Network, batch_size: int) -> Plan:
     coupled, twins = network.unfrozen > network.trainable, all_have_twins(network.layers)
     work, size = batch_size * image_cost(network), network.trainable
     overhead = CALL_COST * len([*_leaves(network)]) + 8 * size + 32 * max(size - CACHED, 0)
+    # Winograd's tiles make each kernel nine times as large, and every lane goes through them all.
+    kernels = sum(_weights(layer, shape) for layer, shape, _ in _leaves(network) if layer.window)
+    overhead += 100 * max(9 * min(kernels, size) - CACHED, 0)
     # With fewer images than this in a lane, products and runs of numbers are too short.
     efficient = 100 if not _slides(network) else 32 if coupled else 16
     # Nearly every machine has a second core. More lanes must each be worth their overhead.
     lanes = 2 if twins and batch_size > 1 and work + 100 * size > overhead else 1
-    while twins and 2 * lanes <= min(MOST_LANES, batch_size // 8):
+    while twins and 2 * lanes <= min(MOST_LANES, batch_size // 16):
         narrow = batch_size // (2 * lanes) < min(slice_size(network), efficient)
-        if work < (60 if narrow else 17) * lanes * overhead:
+        if work < (80 if narrow else 17) * lanes * overhead:
             break
         lanes *= 2
     return Plan(

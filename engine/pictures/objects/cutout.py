@@ -20,7 +20,7 @@ LAID_FLAT = 0.9
 SHARPENING = 0.4
 
 
-def cut_out(picture: Image.Image, shape: tuple[int, int, int]) -> tuple[Array | None, Stages]:
+def cut_out(picture: Image.Image, shape: tuple[int, ...]) -> tuple[Array | None, Stages]:
     """The object as `shape` bytes, or None for a blank picture, and the stages on the way."""
     height, width, channels = shape
     if picture.size == (width, height) and _is_on_black(picture):
