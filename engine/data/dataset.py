@@ -7,15 +7,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from math import prod
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-from pydantic import Field, PositiveFloat, field_validator
+from pydantic import Field, PositiveFloat, field_validator, model_validator
 
 from ..errors import GlassnetError
 from ..nn.layer import Array, Shape
 from ..pictures import Framing, Preparation
 from ..system.files import Versioned, atomic_folder, read_json, write_json
+from .columns import Column
 
 TRAIN, VALIDATION, TEST = 0, 1, 2
 SPLIT_SEED = 101
@@ -50,6 +51,12 @@ class DatasetInfo(Versioned, frozen=True):
     """How its handwriting is sized and drawn, if not as MNIST's is."""
     blank_class: int | None = None
     """The class of empty images, if it has one: a blank picture then has an answer."""
+    columns: tuple[Column, ...] = ()
+    """Of rows: what the features are made from, in their order."""
+    label_column: str = ""
+    """Of a table: the name of the column that held the labels."""
+    points: bool = False
+    """Whether the rows are points in a plane, with the columns x and y."""
 
     @field_validator("shape")
     @classmethod
@@ -58,9 +65,35 @@ class DatasetInfo(Versioned, frozen=True):
             raise ValueError("should be (features,) or (height, width, 1 or 3)")
         return shape
 
+    @model_validator(mode="after")
+    def _columns_fit(self) -> Self:
+        if self.columns and self.shape != (len(self.feature_names),):
+            raise ValueError("should have as many features as its columns give")
+        return self
+
     @property
     def has_images(self) -> bool:
         return len(self.shape) == 3
+
+    @property
+    def is_table(self) -> bool:
+        return not self.has_images and not self.points
+
+    @property
+    def example(self) -> str:
+        """What one example is called."""
+        return "image" if self.has_images else "point" if self.points else "row"
+
+    @property
+    def row_columns(self) -> tuple[Column, ...]:
+        """Of rows: `columns`, or else a plain column of numbers for each feature."""
+        names = ["x", "y"] if self.points else [f"x{n + 1}" for n in range(self.shape[0])]
+        return self.columns or tuple(Column(name=name) for name in names)
+
+    @property
+    def feature_names(self) -> list[str]:
+        """Of rows: a readable name for each input, such as "island = Dream"."""
+        return [name for column in self.row_columns for name in column.feature_names]
 
     @property
     def can_choose(self) -> bool:
