@@ -7,19 +7,19 @@ from ..errors import GlassnetError
 from . import builtin
 from .dataset import Dataset, read_dataset, read_info
 from .drawn import Sketchbook, is_drawn
-from .user_datasets import folder_of, own_folders
+from .user_datasets import built_in, folder_of, own_folders
 
 
 def dataset_names() -> list[str]:
     """Those that can be trained on; a drawn one needs drawings of two classes first."""
     own = own_folders().items()
     ready = [name for name, folder in own if not is_drawn(folder) or Sketchbook(folder).ready]
-    return [*builtin.BUILT_IN, *ready]
+    return list(dict.fromkeys([*builtin.BUILT_IN, *ready]))
 
 
 def load_dataset(name: str, progress: Callable[[float], object] | None = None) -> Dataset:
     """`progress` hears the share done of a download, if one is needed."""
-    if name in builtin.BUILT_IN:
+    if built_in(name):
         return builtin.load_builtin(name, progress)
     folder = _own_folder(name)
     return Sketchbook(folder).dataset() if is_drawn(folder) else read_dataset(folder)
@@ -27,7 +27,7 @@ def load_dataset(name: str, progress: Callable[[float], object] | None = None) -
 
 def outline(name: str) -> tuple[tuple[int, ...], int]:
     """The picture shape and the number of classes, without unpacking or downloading anything."""
-    if name in builtin.BUILT_IN:
+    if built_in(name):
         return builtin.outline(name)
     folder = _own_folder(name)
     info = Sketchbook(folder).dataset().info if is_drawn(folder) else read_info(folder)

@@ -12,6 +12,7 @@ from filelock import FileLock
 from ..errors import GlassnetError
 from ..system.files import Versioned, home, read_json
 from .builtin import BUILT_IN
+from .builtin.points import family
 from .names import checked, tidy
 
 DELETED = "deleted"
@@ -39,6 +40,11 @@ def folder_of(name: str) -> Path:
     return own_folders().get(name) or next(p for p in places if not (p / DELETED).exists())
 
 
+def built_in(name: str) -> bool:
+    """A dataset of the user's that had a pattern's name first, such as "circles", keeps it."""
+    return name not in own_folders() if family(name) else name in BUILT_IN
+
+
 def stamp(name: str) -> int:
     """Tells a dataset from a later one of the same name, or from itself once changed."""
     with suppress(OSError):
@@ -48,7 +54,7 @@ def stamp(name: str) -> int:
 
 def free_name(text: str) -> str:
     name = checked(text, "dataset")
-    if name in BUILT_IN or folder_of(name).exists():
+    if built_in(name) or folder_of(name).exists():
         raise GlassnetError(f'There is already a dataset "{name}". Choose another name.')
     return name
 
@@ -62,7 +68,7 @@ def new_folder(name: str) -> Iterator[Path]:
 
 def delete_dataset(name: str) -> None:
     """Runs that were trained on it still predict. Deleting twice is harmless."""
-    if name in BUILT_IN:
+    if built_in(name):
         raise GlassnetError(f'"{name}" is built in, and cannot be deleted.')
     with _sole_writer(), suppress(FileNotFoundError):
         folder = folder_of(name)

@@ -1,9 +1,11 @@
 """Settings, names and descriptions that suit a dataset, whatever it holds and whatever its size."""
 
-from ..data.builtin import BUILT_IN
+from ..data.builtin.points import family
 from ..data.catalog import dataset_names, load_dataset
 from ..data.dataset import TRAIN, DatasetInfo
+from ..data.user_datasets import built_in
 from .config import RunConfig
+from .point_recipe import point_recipe
 from .presets import DEFAULT_PRESET, PRESETS, PURPOSES, preset, summary
 
 FEWEST_STEPS, MOST_EPOCHS = 240, 60
@@ -32,8 +34,17 @@ def paced(config: RunConfig, info: DatasetInfo) -> RunConfig:
     return config.replace(batch_size=batch, epochs=epochs, learning_rate=float(f"{rate:.1g}"))
 
 
-def recipe(info: DatasetInfo) -> RunConfig:
-    """The default preset, with layers that fit the pictures and changes that suit their kind."""
+def recipe(info: DatasetInfo, name: str = DEFAULT_PRESET) -> RunConfig:
+    """A preset made to suit the dataset. The default one also gets layers that suit it."""
+    if info.points:
+        return point_recipe(info, name)
+    if name != DEFAULT_PRESET:
+        return paced(preset(name, dataset=info.name), info)
+    return _picture_recipe(info)
+
+
+def _picture_recipe(info: DatasetInfo) -> RunConfig:
+    """With layers that fit the pictures, and changes that suit their kind."""
     config = preset(dataset=info.name)
     if info.digits:
         return config
@@ -52,12 +63,11 @@ def recipe(info: DatasetInfo) -> RunConfig:
 
 
 def preset_for(name: str, dataset: str) -> RunConfig:
-    """A preset on any dataset: as it stands for a built-in one, and made to suit the user's own."""
+    """A preset on any dataset: as it stands for built-in pictures, and made to suit all else."""
     config = preset(name, dataset=dataset)
-    if dataset in BUILT_IN or dataset not in dataset_names():
+    if not family(dataset) and (built_in(dataset) or dataset not in dataset_names()):
         return config
-    info = load_dataset(dataset).info
-    return recipe(info) if name == DEFAULT_PRESET else paced(config, info)
+    return recipe(load_dataset(dataset).info, name)
 
 
 def moved_to(config: RunConfig, dataset: str) -> RunConfig:
@@ -73,7 +83,8 @@ def default_name(config: RunConfig) -> str:
     if _on_own_data(config.preset, config.dataset):
         return config.preset
     names_network = config.preset in PRESETS and config.preset not in ON_OTHER_DATA
-    return f"{config.dataset}-{config.preset}" if names_network else config.dataset
+    dataset = family(config.dataset) or config.dataset
+    return f"{dataset}-{config.preset}" if names_network else dataset
 
 
 def described(name: str, dataset: str) -> tuple[str, str]:

@@ -6,6 +6,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from engine.errors import GlassnetError
+from engine.nn.layer import Array
 from engine.runs import control
 from engine.runs.run import Run
 from engine.runs.store import all_runs, create_run, delete_run
@@ -86,9 +87,15 @@ def pick_run_with_weights(title_row: DeltaGenerator) -> Run | None:
     return None
 
 
-def begin(config: RunConfig, name: str | None = None, *, one_epoch: bool = False) -> Run:
+def begin(
+    config: RunConfig,
+    name: str | None = None,
+    *,
+    one_epoch: bool = False,
+    weights: Array | None = None,
+) -> Run:
     """Makes a run, starts it, and chooses it."""
-    run = create_run(config, name)
+    run = create_run(config, name, weights=weights)
     try:
         control.start(run, one_epoch=one_epoch)
     except Exception:

@@ -32,7 +32,7 @@ EVERY_LAYER = (
     "conv 3 padding=2, leaky-relu 0.2, maxpool 2, residual(conv 3 kernel=1, tanh), "
     "depthwise 2 padding=1, hard-swish, squeeze-excite 5, avgpool 2, "
     "frozen(conv 4 1, batchnorm, dropout), global-avgpool, flatten, "
-    "dense 6, batchnorm, sigmoid, dropout 0.2"
+    "dense 6, batchnorm, sigmoid, features, dropout 0.2"
 )
 ON_PICTURES = ["conv 3", "conv 1 1", "conv 4 2 2 same", "conv 2 3 1 3", "maxpool 2", "avgpool 3"]
 ANYWHERE = ["relu", "hard-swish", "sigmoid", "residual(tanh, relu)", "dropout 0.5", "batchnorm"]

@@ -31,6 +31,7 @@ from engine.training.model import Model
 ROOT = Path(__file__).parents[2]
 CLASSES = ('"""; raise SystemExit #', "$classes {0} \\", "猫\n'\x00", "=1+1")
 CASES = [
+    ("features, dense 3, features siny+xy+y", (2,), "unit"),
     ("", (5, 4, 3), "unit"),
     ("conv 4 kernel=4 stride=2 padding=same, batchnorm, relu, maxpool 2", (11, 14, 3), "z-score"),
     ("conv 3 stride=2 padding=2, tanh, avgpool 3, dropout 0.5, conv 2 kernel=2 padding=same",

@@ -1,4 +1,4 @@
-"""MNIST and Fashion-MNIST. Each is unpacked once, into the cache, as an ordinary dataset."""
+"""MNIST and Fashion-MNIST, each unpacked once into the cache, and points in a plane."""
 
 import gzip
 import lzma
@@ -25,9 +25,10 @@ from ..dataset import (
 )
 from ..idx import read_idx
 from . import download
+from .points import PATTERNS, family, generated_points
 
 BUNDLED = Path(__file__).parent / "bundled"
-BUILT_IN = ("mnist", "fashion-mnist", "fashion-mnist-sample")
+BUILT_IN = ("mnist", "fashion-mnist", "fashion-mnist-sample", *PATTERNS)
 FILES = (
     "train-images-idx3-ubyte",
     "train-labels-idx1-ubyte",
@@ -53,8 +54,11 @@ _FASHION = {
 }
 
 
-def outline(name: str) -> tuple[tuple[int, int, int], int]:
-    """The picture shape and the number of classes, known without unpacking anything."""
+def outline(name: str) -> tuple[tuple[int, ...], int]:
+    """The shape of an example and the number of classes, known without unpacking anything."""
+    if family(name):
+        info = generated_points(name).info
+        return info.shape, len(info.classes)
     return (28, 28, 1), len(GARMENTS)
 
 
@@ -64,6 +68,8 @@ def needs_download(name: str) -> bool:
 
 def load_builtin(name: str, progress: Callable[[float], object] | None = None) -> Dataset:
     """`progress` hears the share done of a download, if one is needed."""
+    if family(name):
+        return generated_points(name)
     cache = _cache(name)
     with suppress(GlassnetError):
         return read_dataset(cache)
