@@ -20,6 +20,15 @@ def web_component(name: str, *, isolate_styles: bool = True) -> Any:
     return st.components.v2.component(f"glassnet_{name}", isolate_styles=isolate_styles, **parts)
 
 
+def run_in_browser(name: str) -> None:
+    """Runs web/NAME.js, from an element that takes no room."""
+    hidden = '<style>[data-testid="stElementContainer"]:has(.script) { display: none; }</style>'
+    script = (WEB / f"{name}.js").read_text("utf-8")
+    st.html(
+        f'{hidden}<i class="script"></i><script>{script}</script>', unsafe_allow_javascript=True
+    )
+
+
 def served(folder: Path) -> str:
     """The address of a folder of scripts. It changes with them, as browsers keep what they load."""
     return f"component/{declare_component(_versioned_name(folder), path=folder).name}"

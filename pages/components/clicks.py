@@ -11,7 +11,7 @@ from typing import Any
 
 import streamlit as st
 
-from .assets import WEB
+from .assets import run_in_browser
 
 REPEAT_SECONDS = 1.0
 """The same click again within this time is impatience, and not a second wish."""
@@ -48,8 +48,7 @@ def report_stale_clicks() -> None:
 
 def ignore_double_clicks() -> None:
     """A second click can land on whatever the first has put there. Only the browser can tell."""
-    script = (WEB / "clicks.js").read_text("utf-8")
-    st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
+    run_in_browser("clicks")
 
 
 def _note(key: str) -> None:

@@ -34,7 +34,7 @@ def main() -> None:
     report_stale_clicks()
     # Something must be drawn last: that is how a script learns that the user has left. One that
     # ended without learning it would make Streamlit drop the fragments of the next page.
-    ignore_double_clicks()
+    st.empty()
 
 
 def go(name: str) -> None:
@@ -56,6 +56,7 @@ def _render(name: str) -> None:
     if module not in sys.modules:  # as a button, it has the browser fetch the script for all others
         note.button("Loading", type="tertiary", icon="spinner", disabled=True)
     st.logo(str(WEB / "logo.svg"), size="large")
+    ignore_double_clicks()
     from . import address
 
     loaded = import_module(module)
