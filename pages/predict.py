@@ -6,6 +6,7 @@ from streamlit.delta_generator import DeltaGenerator
 from engine.predict.answers import reads_digits
 from engine.runs.run import Run
 from pages.components import navigation
+from pages.components.camera import live_camera
 from pages.components.canvas import canvas
 from pages.components.choices import kept
 from pages.components.faults import fragment
@@ -58,11 +59,13 @@ def _draw(run: Run, number: bool) -> None:
 
 
 def _camera(run: Run, number: bool) -> None:
+    info = run.record.dataset
     left, right = st.columns([1, 2], gap="medium")
-    photo = left.camera_input("Camera", label_visibility="collapsed")
-    hint = "Fill most of the frame with it, on a plain background, and take a photo."
+    with left:
+        frame, live = live_camera("camera", info.preparation, info.shape)
+    hint = "Hold it up to the camera, so that it fills most of the frame."
     with right:
-        show_reading(run, photo.getvalue() if photo else None, number, hint, headline=left)
+        show_reading(run, frame, number, hint, live=live, headline=left)
 
 
 if __name__ == "__main__":

@@ -1,14 +1,18 @@
 """A dataset that the user draws or photographs. Each picture is saved as it is kept.
 
 A drawing is drawings/LABEL-TIME-HEX.npy, the prepared image, with its original beside it.
+The frames of a recording share that name, and add their numbers: LABEL-TIME-HEX-NUMBER.npy.
 """
 
+import io
 import secrets
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import lru_cache
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -26,12 +30,11 @@ from .splits import split
 from .user_datasets import free_name, new_folder, own_folders
 
 if TYPE_CHECKING:
-    from PIL.Image import Image
-
     from ..pictures.open import Source
 
-ORIGINALS = {True: ".pad.png", False: ".photo.png"}
-"""Their suffixes, by whether they come from the drawing pad."""
+PAD, PHOTO, FRAME = ".pad.png", ".photo.png", ".photo.jpg"
+"""The suffixes of originals."""
+PHOTO_SHAPE = (224, 224, 3)
 
 
 class Cover(Versioned, frozen=True):
@@ -69,35 +72,32 @@ class Sketchbook:
 
     def drawings(self, label: int) -> dict[str, Array]:
         """The prepared images by id, oldest first."""
-        images, shape = {}, self.cover.shape
-        for path in self._files(f"{label}-*.npy"):
-            try:
-                images[path.stem] = np.load(path).reshape(shape)
-            except FileNotFoundError:
-                continue  # removed just now
-            except (OSError, ValueError, EOFError):
-                raise GlassnetError(f"The drawing {path} is damaged. Delete it.") from None
-        return images
+        return dict(self._read(self._files(f"{label}-*.npy")))
+
+    def recordings(self, label: int) -> dict[str, tuple[Array, int]]:
+        """By id, oldest first: the middle image of each, and how many it has. A drawing has one."""
+        found = {}
+        for name, group in groupby(self._files(f"{label}-*.npy"), lambda p: _recording(p.name)):
+            paths = list(group)
+            for _, image in self._read([paths[len(paths) // 2]]):
+                found[name] = image, len(paths)
+        return found
 
     def add(self, label: int, source: "Source", *, pad: bool = False) -> None:
         """On the `pad`, every mark is meant. From a photo, specks and ruled lines are removed."""
         from ..pictures.open import open_picture
 
-        picture = open_picture(source)
-        image = self._prepared(picture, pad)
-        if image is None:
-            raise GlassnetError("Nothing drawn: the picture looks blank.")
-        with self._editing(label):
-            # Later than the last, however coarse the clock.
-            times = [int(path.name.split("-")[1]) + 1 for path in self._files(f"{label}-*.npy")]
-            stem = f"{label}-{max([time.time_ns(), *times]):020}-{secrets.token_hex(2)}"
-            with atomic_file(self.folder / "drawings" / f"{stem}{ORIGINALS[pad]}") as file:
-                picture.save(file, "PNG")
-            self._save(stem, image)
+        picture, original = open_picture(source), io.BytesIO()
+        picture.save(original, "PNG")
+        self._keep(label, PAD if pad else PHOTO, {"": original.getvalue()})
+
+    def record(self, label: int, jpegs: Iterable[bytes]) -> None:
+        """Keeps the frames of one recording, but for any that are blank."""
+        self._keep(label, FRAME, {f"-{number:04}": jpeg for number, jpeg in enumerate(jpegs)})
 
     def remove(self, drawing: str) -> Callable[[], None]:
-        """Removes the drawing with this id. The function returned puts it back."""
-        files = [path for path in self._files("*") if path.name.partition(".")[0] == drawing]
+        """Removes the drawing or recording with this id. The function returned puts it back."""
+        files = [path for path in self._files("*") if _recording(path.name) == drawing]
         if not files:
             raise GlassnetError("That drawing has already been removed.")
         contents = {path: path.read_bytes() for path in files}
@@ -114,15 +114,13 @@ class Sketchbook:
 
     def prepare_again(self) -> int:
         """Makes the images afresh from their originals, and returns how many came out otherwise."""
-        from ..pictures.open import open_picture
-
         changed = 0
         with self._editing() as cover:
             images = {k: v for label in cover.names for k, v in self.drawings(label).items()}
-            for pad, suffix in ORIGINALS.items():
+            for suffix in (PAD, PHOTO, FRAME):
                 for path in self._files(f"*{suffix}"):
                     stem = path.name.removesuffix(suffix)
-                    image = self._prepared(open_picture(path), pad)
+                    image = self._prepared(path, suffix)
                     if image is not None and (image != images.get(stem, image)).any():
                         self._save(stem, image)
                         changed += 1
@@ -155,15 +153,36 @@ class Sketchbook:
 
     def dataset(self) -> Dataset:
         """Classes that have no pictures yet are left out."""
-        cover = self.cover
-        piles = {name: [*self.drawings(label).values()] for label, name in cover.names.items()}
-        piles = {name: pile for name, pile in piles.items() if pile}
-        if len(piles) < 2:
-            raise GlassnetError(f'"{cover.name}" needs drawings of at least two classes.')
-        images = np.array([image for pile in piles.values() for image in pile], np.uint8)
-        labels = np.repeat(np.arange(len(piles)), [len(pile) for pile in piles.values()])
-        about = {"preparation": cover.preparation, "source": "Made on the Data page"}
-        return make_dataset(cover.name, images, labels, split(images, labels), list(piles), **about)
+        written = []
+        for path in self._files("*.npy"):
+            with suppress(FileNotFoundError):
+                written.append((path.name, path.stat().st_mtime_ns))
+        return _dataset(self, self.cover, tuple(written))
+
+    def _keep(self, label: int, suffix: str, originals: dict[str, bytes]) -> None:
+        """`originals` are by what each adds to the new name."""
+        prepared = {end: self._prepared(original, suffix) for end, original in originals.items()}
+        images = {end: image for end, image in prepared.items() if image is not None}
+        if not images:
+            raise GlassnetError("Nothing drawn: the picture looks blank.")
+        with self._editing(label):
+            # Later than the last, however coarse the clock.
+            times = [int(path.name.split("-")[1]) + 1 for path in self._files(f"{label}-*.npy")]
+            stem = f"{label}-{max([time.time_ns(), *times]):020}-{secrets.token_hex(2)}"
+            for end, image in images.items():
+                with atomic_file(self.folder / "drawings" / f"{stem}{end}{suffix}") as file:
+                    file.write(originals[end])
+                self._save(stem + end, image)
+
+    def _read(self, paths: Iterable[Path]) -> Iterator[tuple[str, Array]]:
+        shape = self.cover.shape
+        for path in paths:
+            try:
+                yield path.stem, np.load(path).reshape(shape)
+            except FileNotFoundError:
+                continue  # removed just now
+            except (OSError, ValueError, EOFError):
+                raise GlassnetError(f"The drawing {path} is damaged. Delete it.") from None
 
     @contextmanager
     def _editing(self, label: int | None = None) -> Iterator[Cover]:
@@ -180,10 +199,12 @@ class Sketchbook:
         changed = self.cover.model_copy(update=changes | {"format": FORMAT})
         write_json(self.folder / "dataset.json", changed)
 
-    def _prepared(self, picture: "Image", pad: bool) -> Array | None:
+    def _prepared(self, original: "Source", suffix: str) -> Array | None:
+        from ..pictures.open import open_picture
         from ..pictures.prepare import prepare
 
-        return prepare(picture, self.cover.preparation, self.cover.shape, pad=pad).pixels
+        cover, picture = self.cover, open_picture(original)
+        return prepare(picture, cover.preparation, cover.shape, pad=suffix == PAD).pixels
 
     def _save(self, stem: str, image: Array) -> None:
         with atomic_file(self.folder / "drawings" / f"{stem}.npy") as file:
@@ -198,7 +219,7 @@ def start_sketchbook(name: str, classes: Iterable[str], *, things: bool = False)
     cover = Cover(
         name=free_name(name),
         classes=_distinct(classes),
-        shape=(32, 32, 3) if things else (28, 28, 1),
+        shape=PHOTO_SHAPE if things else (28, 28, 1),
         preparation="none" if things else "handwriting",
     )
     if len(cover.classes) < 2:
@@ -215,6 +236,25 @@ def sketchbooks() -> dict[str, Sketchbook]:
 
 def is_drawn(folder: Path) -> bool:
     return (folder / "drawings").is_dir()
+
+
+@lru_cache(1)
+def _dataset(book: Sketchbook, cover: Cover, written: object) -> Dataset:
+    """Pages ask at every rerun, and photos are large. `written` changes whenever an image does."""
+    piles = {name: pile for label, name in cover.names.items() if (pile := book.drawings(label))}
+    if len(piles) < 2:
+        raise GlassnetError(f'"{cover.name}" needs pictures of at least two classes.')
+    images = np.array([image for pile in piles.values() for image in pile.values()], np.uint8)
+    labels = np.repeat(np.arange(len(piles)), [len(pile) for pile in piles.values()])
+    names = [_recording(stem) for pile in piles.values() for stem in pile]
+    recordings = np.unique(names, return_inverse=True)[1] if len({*names}) < len(names) else None
+    parts = split(images, labels, recordings=recordings)
+    about = {"preparation": cover.preparation, "source": "Made on the Data page"}
+    return make_dataset(cover.name, images, labels, parts, list(piles), **about)
+
+
+def _recording(file_name: str) -> str:
+    return "-".join(file_name.partition(".")[0].split("-")[:3])
 
 
 def _distinct(names: Iterable[str]) -> tuple[str, ...]:

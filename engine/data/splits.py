@@ -11,23 +11,32 @@ FEWEST = {TEST: 4, VALIDATION: 3}
 """A class with fewer pictures than this left keeps them all for training."""
 
 
-def split(images: Array, labels: Array, given: Array | None = None) -> Array:
+def split(
+    images: Array, labels: Array, given: Array | None = None, recordings: Array | None = None
+) -> Array:
     """Each picture's part. A part that is not `given` takes a sixth of every class.
 
     Copies of a picture stay together: in training, if any of them was given to it. The choice
     hangs on a seeded hash of the pixels, so the order of the pictures does not matter.
+
+    `recordings` numbers each picture's recording. Its frames are near copies, so they stay together
+    too, and count as one. Recordings are held out only if every class can spare one: many frames
+    of some classes alone would favour the weights that always answer with those.
     """
     parts = np.zeros(len(images), np.uint8)
     if given is not None:
         parts[given > given.min()] = given[given > given.min()]  # the first part always trains
     parts[~np.isin(labels, labels[parts == TRAIN])] = TRAIN
-    _, first, group = np.unique(_hashes(images), return_index=True, return_inverse=True)
+    keys = _hashes(images) if recordings is None else _joined(_hashes(images), recordings)
+    _, first, group = np.unique(keys, return_index=True, return_inverse=True)
     chosen = np.full(len(first), TEST, np.uint8)
     np.minimum.at(chosen, group, parts)
     for part, fewest in FEWEST.items():
         if part not in parts:
             free = np.flatnonzero(chosen == TRAIN)
-            chosen[free[_first_sixth(labels[first[free]], fewest)]] = part
+            spare = np.bincount(labels[first[free]], minlength=labels.max() + 1) >= fewest
+            if recordings is None or spare.all():
+                chosen[free[_first_sixth(labels[first[free]], fewest)]] = part
     # A class may consist of nothing but copies of another's held-out pictures.
     chosen[group[~np.isin(labels, labels[chosen[group] == TRAIN])]] = TRAIN
     return chosen[group]
@@ -37,6 +46,19 @@ def _hashes(images: Array) -> Array:
     salt = SPLIT_SEED.to_bytes(2)
     hashes = (blake2b(image.tobytes(), digest_size=8, salt=salt).digest() for image in images)
     return np.fromiter(map(int.from_bytes, hashes), np.uint64, len(images))
+
+
+def _joined(hashes: Array, recordings: Array) -> Array:
+    """For each picture, the least hash of all that recordings and copies link it to."""
+    copies, keys = np.unique(hashes, return_inverse=True)[1], hashes
+    while True:
+        before = keys
+        for group in (recordings, copies):
+            least = np.full(group.max() + 1, hashes.max())
+            np.minimum.at(least, group, keys)
+            keys = least[group]
+        if (keys == before).all():
+            return keys
 
 
 def _first_sixth(labels: Array, fewest: int) -> Array:

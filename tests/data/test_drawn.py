@@ -1,3 +1,4 @@
+import io
 import shutil
 from pathlib import Path
 
@@ -70,6 +71,29 @@ def test_classes_are_renamed_and_removed_without_touching_the_others(book):
     with pytest.raises(GlassnetError, match="has been deleted"):
         book.rename_class(0, "y")
     assert not book.folder.exists()
+
+
+def frames(rng, count):
+    for _ in range(count):
+        file = io.BytesIO()
+        Image.fromarray(rng.integers(0, 256, (12, 16, 3), np.uint8)).save(file, "JPEG")
+        yield file.getvalue()
+
+
+def test_a_recording_is_kept_split_and_removed_as_one():
+    book, rng = start_sketchbook("things", "ab", things=True), np.random.default_rng(0)
+    for label in (0, 0, 0, 1):
+        book.record(label, frames(rng, 4))
+    assert book.dataset().info.sizes == (16, 0, 0)
+    for _ in range(2):
+        book.record(1, frames(rng, 4))
+    before = book.dataset()
+    assert before.info.sizes == (16, 8, 0) and not np.ptp(before.parts.reshape(6, 4), axis=1).any()
+    put_back = book.remove(next(iter(book.recordings(1))))
+    assert [count for _, count in book.recordings(1).values()] == [4, 4]
+    assert len(book.dataset().images) == 20
+    put_back()
+    assert book.prepare_again() == 0 and book.dataset().info == before.info
 
 
 def test_a_format_1_dataset_can_be_edited_and_its_drawings_stay_as_they_are(home):

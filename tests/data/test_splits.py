@@ -37,3 +37,13 @@ def test_copies_stay_together_and_every_class_trains(rows):
     for parts in (split(numbered(numbers), labels, each) for each in (None, given_parts)):
         assert len(set(zip(numbers, parts, strict=True))) == len(set(numbers))
         assert set(labels[parts == TRAIN]) == set(labels)
+
+
+@given(st.lists(st.tuples(st.integers(0, 200), st.integers(0, 29)), min_size=1, max_size=60))
+def test_recordings_and_copies_never_straddle_and_every_class_trains(frames):
+    numbers, recordings = np.array(frames).T
+    labels = np.unique(recordings % 2, return_inverse=True)[1]
+    parts = split(numbered(numbers), labels, recordings=recordings)
+    for group in (numbers, recordings):
+        assert len(set(zip(group, parts, strict=True))) == len(set(group))
+    assert set(labels[parts == TRAIN]) == set(labels)

@@ -1,14 +1,16 @@
-"""Drawing or photographing a dataset, a picture at a time."""
+"""Making a dataset on the page: drawing it, or recording it with the camera."""
 
 import re
 
 import streamlit as st
 
 from engine.data.drawn import Sketchbook, sketchbooks, start_sketchbook
+from engine.data.user_datasets import own_folders
 from engine.errors import GlassnetError
 from engine.runs.transfer import recipe_from, starting_points
 
 from .. import address, navigation
+from ..camera import recording_camera
 from ..canvas import canvas, drawing, wipe
 from ..choices import kept
 from ..clicks import action_button
@@ -20,7 +22,17 @@ from .dataset_browser import delete_button
 
 ENOUGH = 10
 COMMAS = r"[,，、]"
-KINDS = ("Drawings or writing", "Photos of things")
+KINDS = {
+    "Drawings or writing": ("shapes", "circle, square, triangle"),
+    "Photos from the camera": ("things", "cup, pen, nothing"),
+}
+"""With a name and classes to suggest."""
+ADVICE = {
+    False: f"Each is saved at once, and about {ENOUGH} of each class will do.",
+    True: "Record each class for a few seconds, while you turn and move the thing. With three "
+    "recordings of every class, one of each is kept back to check the network.",
+}
+"""By whether it holds photos."""
 
 
 def draw() -> None:
@@ -53,18 +65,18 @@ def _ask_for_new(asked: bool) -> None:
 
 
 def _new(can_cancel: bool) -> None:
-    st.write("Name some classes, draw about ten of each, and train a network to tell them apart.")
+    st.write("Name some classes, draw or record each, and train a network to tell them apart.")
+    kind = st.radio("What it will hold", list(KINDS), horizontal=True)
+    name, classes = KINDS[kind]
     with st.form("sketchbook-form", width=520):
-        classes = st.text_input("Classes, with commas between them", "circle, square, triangle")
-        name = st.text_input("Name of the dataset", "" if can_cancel else "shapes")
-        kind = st.radio("What it will hold", KINDS, horizontal=True)
-        start = action_button(
-            "Start", draw=st.form_submit_button, type="primary", icon=":material/draw:"
-        )
+        classes = st.text_input("Classes, with commas between them", classes, key=f"classes-{kind}")
+        name = st.text_input("Name of the dataset", "" if name in own_folders() else name)
+        start = action_button("Start", draw=st.form_submit_button, type="primary")
     if can_cancel:
         st.button("Cancel", type="tertiary", on_click=_ask_for_new, args=[False])
     if start:
-        book = start_sketchbook(name, re.split(COMMAS, classes), things=kind == KINDS[1])
+        things = kind == "Photos from the camera"
+        book = start_sketchbook(name, re.split(COMMAS, classes), things=things)
         address.choose("data.drawn", book.cover.name)
         _choose_class()
         _ask_for_new(False)
@@ -80,7 +92,7 @@ def _prepare_again(book: Sketchbook) -> None:
 def _studio(book: Sketchbook) -> None:
     if book not in sketchbooks().values():
         raise GlassnetError("This dataset has been deleted.")
-    names = book.cover.names
+    names, photos = book.cover.names, book.cover.preparation != "handwriting"
     left, right = st.columns([2, 3], gap="large")
     with left:
         # Once the chosen class is renamed or removed elsewhere, no other silently takes its place.
@@ -91,7 +103,11 @@ def _studio(book: Sketchbook) -> None:
             format_func=plain, wrap=True, label_visibility="collapsed",
         )  # fmt: skip
         label = book.cover.classes.index(name) if name else None
-        _new_picture(book, label, name)
+        if photos or kept(st.toggle, "Use the camera", "data.camera", False):
+            form = book.cover.preparation, book.cover.shape
+            recording_camera(f"camera-{book.folder.name}", *form, label, name, book.record)
+        else:
+            _pad(book, label, name)
         with st.container(horizontal=True, gap="small"), guard():
             _edit_classes(book, label, name)
     with right:
@@ -99,47 +115,38 @@ def _studio(book: Sketchbook) -> None:
         top = st.container()
         removable_pictures(key, lambda: _rows(book), book.remove)
         with top, st.container(horizontal=True, vertical_alignment="center"), guard():
-            _train(book)
+            _train(book, photos)
             put_back_button(key)
-        st.caption(
-            f"Each is saved at once, and about {ENOUGH} of each class will do. "
-            "To remove one, point at it and press its cross."
-        )
+        st.caption(f"{ADVICE[photos]} To remove one, point at it and press its cross.")
 
 
 def _rows(book: Sketchbook) -> str:
-    return "".join(
-        removable_row(name, [(*each, "") for each in book.drawings(label).items()])
-        for label, name in book.cover.names.items()
-    )
+    rows = []
+    for label, name in book.cover.names.items():
+        pictures = [
+            (recording, image, f"{frames} photos" if frames > 1 else "")
+            for recording, (image, frames) in book.recordings(label).items()
+        ]
+        rows.append(removable_row(name, pictures))
+    return "".join(rows)
 
 
-def _new_picture(book: Sketchbook, label: int | None, name: str | None) -> None:
-    state, photos = st.session_state, book.cover.preparation != "handwriting"
-    above, row = st.container(), st.container(horizontal=True, vertical_alignment="center")
-    number = state.get("photos-kept", 0)
-    with row:
-        # A second click finds the pad empty, so quick work is never taken for a double click.
-        st.button(
-            f"Keep as {plain(name)}" if name else "Choose a class above",
-            f"keep-{book.folder.name}-{label}", type="primary", shortcut="K", disabled=not name,
-            on_click=state.update, args=[{"keep-as": (book, label)}],
-        )  # fmt: skip
-        camera = photos or kept(st.toggle, "Use the camera", "data.camera", False)
+def _pad(book: Sketchbook, label: int | None, name: str | None) -> None:
+    state, above = st.session_state, st.container()
+    # A second click finds the pad empty, so quick work is never taken for a double click.
+    st.button(
+        f"Keep as {plain(name)}" if name else "Choose a class above",
+        f"keep-{book.folder.name}-{label}", type="primary", shortcut="K", disabled=not name,
+        on_click=state.update, args=[{"keep-as": (book, label)}],
+    )  # fmt: skip
     with st.container(), guard():
         if wanted := state.pop("keep-as", None):
-            photo = state.get(f"photo-{number}")
-            picture = photo and photo.getvalue() if camera else drawing("sketch")
-            if not picture:
-                raise GlassnetError("Take a photo first." if camera else "Draw something first.")
-            wanted[0].add(wanted[1], picture, pad=not camera)
+            if not (picture := drawing("sketch")):
+                raise GlassnetError("Draw something first.")
+            wanted[0].add(wanted[1], picture, pad=True)
             wipe("sketch")
-            state["photos-kept"] = number = number + 1
     with above:
-        if camera:
-            st.camera_input("Camera", key=f"photo-{number}", label_visibility="collapsed")
-        else:
-            canvas("sketch", live=False)
+        canvas("sketch", live=False)
 
 
 def _edit_classes(book: Sketchbook, label: int | None, name: str | None) -> None:
@@ -169,9 +176,9 @@ def _edit_classes(book: Sketchbook, label: int | None, name: str | None) -> None
             st.rerun()
 
 
-def _train(book: Sketchbook) -> None:
+def _train(book: Sketchbook, photos: bool) -> None:
     info = book.dataset().info if book.ready else None
-    runs = {run.id: run for run in starting_points(info)} if info else {}
+    runs = {run.id: run for run in starting_points(info)} if info and not photos else {}
     train = action_button(
         "Train", book.folder.name, type="primary", icon=":material/play_arrow:",
         disabled=not info, help=None if info else "Two classes need a picture first.",

@@ -33,11 +33,13 @@ def show_reading(
     hint: str,
     *,
     pad: bool = False,
+    live: bool = False,
     headline: DeltaGenerator | None = None,
 ) -> None:
     """The answer, or the hint if there is no picture; the network; then details on request.
 
     `pad` says that the picture was drawn on one. The answer goes in `headline`, if there is one.
+    A `live` picture is about to be replaced, so it has no details.
     """
     model, answer, shown = run.model(), None, f'<p class="hint">{hint}</p>'
     try:
@@ -58,7 +60,9 @@ def show_reading(
     height = 340 if address.choice(DETAIL) else 490 if headline else 400  # all on the first screen
     network_diagram("reading-diagram", subject, label=label, height=height)
     detail = kept(st.pills, "Details", DETAIL, None, options=DETAILS, label_visibility="collapsed")
-    if detail == DETAILS[2]:
+    if detail and live:
+        st.caption("Freeze the picture for this.")
+    elif detail == DETAILS[2]:
         teaching(run, answer)
     elif detail and answer is None:
         st.caption("This shows once there is an answer.")
