@@ -43,6 +43,8 @@ def split(
 
 
 def _hashes(images: Array) -> Array:
+    if images.ndim == 1:  # a table's rows come as their hashes
+        return images
     salt = SPLIT_SEED.to_bytes(2)
     hashes = (blake2b(image.tobytes(), digest_size=8, salt=salt).digest() for image in images)
     return np.fromiter(map(int.from_bytes, hashes), np.uint64, len(images))

@@ -26,6 +26,13 @@ def data_uri(pixels: Array) -> str:
     return f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
 
 
+def thumbnail_uri(pixels: Array, side: int = 96) -> str:
+    """`data_uri`, of a copy at most `side` pixels across: a page may show hundreds."""
+    picture = Image.fromarray(pixels[..., 0] if pixels.shape[2:] == (1,) else pixels)
+    picture.thumbnail((side, side))
+    return data_uri(np.asarray(picture))
+
+
 def gallery(
     images: Sequence[Array] | Array,
     captions: Sequence[str] | None = None,

@@ -11,7 +11,7 @@ from engine.nn.layer import Array
 from .assets import web_component
 from .clicks import action_button
 from .faults import guard
-from .images import data_uri
+from .images import thumbnail_uri
 
 PutBack = Callable[[], None]
 _removable = web_component("removable", isolate_styles=False)
@@ -21,7 +21,8 @@ _numbers = count()
 def removable_row(title: str, pictures: Iterable[tuple[str, Array, str]]) -> str:
     """HTML for `removable_pictures`. Each picture is its id, its image and a caption."""
     items = [
-        f'<li><img class="crisp" alt="{escape(title)}" src="{data_uri(image)}">{escape(caption)}'
+        f'<li><img class="{"crisp" * (len(image) <= 48)}" alt="{escape(title)}" '
+        f'src="{thumbnail_uri(image)}">{escape(caption)}'
         f'<button data-id="{escape(name)}" aria-label="Remove {escape(title)} {place}">×</button>'
         "</li>"
         for place, (name, image, caption) in enumerate(pictures, 1)

@@ -15,7 +15,7 @@ from engine.training.model import Model
 from .. import address
 from ..clicks import action_button
 from ..faults import guard
-from ..images import data_uri
+from ..images import thumbnail_uri
 from ..removal import put_back_button, removed
 from ..table_answers import table_answers
 from ..text import csv_bytes, plain
@@ -139,5 +139,5 @@ def _row(model: Model, file: UploadedFile, number: bool) -> dict[str, Any]:
     except GlassnetError as error:
         return row | {"note": str(error)}
     row |= {"answer": answer.label, "confidence": answer.confidence}
-    row |= {"note": "" if answer.sure else "not sure", "seen": data_uri(answer.pixels)}
+    row |= {"note": "" if answer.sure else "not sure", "seen": thumbnail_uri(answer.pixels)}
     return row | {f"p({name})": share for name, share in answer.probabilities.items()}
