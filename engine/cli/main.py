@@ -15,6 +15,7 @@ from ..errors import describe
 COMMANDS = {
     "train": "training:train",
     "resume": "training:resume",
+    "fine-tune": "training:fine_tune",
     "runs": "runs:group",
     "predict": "predict:predict",
     "check": "check:check",

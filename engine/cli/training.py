@@ -1,4 +1,4 @@
-"""train and resume."""
+"""train, resume and fine-tune."""
 
 import signal
 import sys
@@ -15,10 +15,12 @@ from ..errors import GlassnetError
 from ..runs import control, worker
 from ..runs.run import Run, name_in_use, tidy_name
 from ..runs.store import all_runs, create_run, find_run
+from ..runs.unfreezing import keep_if_better, unfreeze
 from ..training.config import RunConfig
 from ..training.presets import DEFAULT_PRESET, PRESETS, preset, read_config
+from ..training.pretrained import NOTICE, accept_weights, fetch_weights, needs_weights
 from ..training.progress import State
-from ..training.recipes import moved_to
+from ..training.recipes import preset_for, usual_preset
 from .output import AsJson, RunName, percent, print_runs, run_fields, warn_of_changed_layers
 
 Preset = Annotated[str | None, typer.Option("--preset", help=f"One of {', '.join(PRESETS)}.")]
@@ -28,17 +30,24 @@ DatasetName = Annotated[str | None, typer.Option("--dataset", help="See `data li
 
 def chosen_config(name: str | None, file: Path | None = None, **options: object) -> RunConfig:
     """The preset, then the file, then the options that were given."""
-    config = read_config(file, name) if file else preset(name or DEFAULT_PRESET)
-    if options.get("dataset") and not file:
-        config = moved_to(config, str(options["dataset"]))
+    if file:
+        config = read_config(file, name)
+    elif dataset := str(options.get("dataset") or ""):
+        config = preset_for(name or usual_preset(dataset), dataset)
+    else:
+        config = preset(name or DEFAULT_PRESET)
     return config.replace(**{key: value for key, value in options.items() if value is not None})
 
 
 def with_dataset(config: RunConfig) -> RunConfig:
-    """The same config, once its dataset has been downloaded if need be."""
+    """The same config, once its dataset and any pretrained weights have been downloaded."""
     if needs_download(config.dataset):
         with progress_bar() as show:
             load_dataset(config.dataset, lambda done: show("Downloading Fashion-MNIST", done))
+    if needs_weights(config):
+        print(NOTICE, file=sys.stderr)
+        with progress_bar() as show:
+            fetch_weights(lambda done: show("Downloading MobileNetV3", done))
     return config
 
 
@@ -50,13 +59,28 @@ def train(
     seed: Annotated[int | None, typer.Option(help="The same seed gives the same weights.")] = None,
     name: Annotated[str | None, typer.Option(help="What to call the run.")] = None,
     plain: Annotated[bool, typer.Option("--plain", help="Use the textbook code alone.")] = False,
+    weights: Annotated[
+        Path | None, typer.Option(help="The pretrained file or its folder, with no network.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Train a new run. Ctrl-C pauses it."""
     settings = chosen_config(preset, config, dataset=dataset, epochs=epochs, seed=seed)
     if name and tidy_name(name) in {run.name for run in all_runs()}:
         raise name_in_use(tidy_name(name))  # numbered, later commands would find the older run
-    _train_here(create_run(with_dataset(settings), name, plain=plain), as_json)
+    if weights:
+        accept_weights(weights)
+    run = create_run(with_dataset(settings), name, plain=plain)
+    _report(run, _train_here(run), as_json)
+
+
+def fine_tune(run: RunName, as_json: AsJson = False) -> None:
+    """Let a photos run's last blocks learn too, in a copy that is kept if validation improves."""
+    state = _train_here(copy := unfreeze(find_run(run)))
+    if state.status == "finished" and not (verdict := keep_if_better(copy)).kept:
+        print(verdict.text, file=sys.stderr)
+        copy, state = verdict.run, verdict.run.state()
+    _report(copy, state, as_json)
 
 
 def resume(
@@ -67,7 +91,7 @@ def resume(
 ) -> None:
     """Carry on from a run's last checkpoint."""
     warn_of_changed_layers(found := find_run(run))
-    _train_here(found, as_json, more_epochs=epochs, learning_rate=learning_rate)
+    _report(found, _train_here(found, more_epochs=epochs, learning_rate=learning_rate), as_json)
 
 
 def on_ctrl_c(halt: Callable[[], object]) -> None:
@@ -80,7 +104,7 @@ def on_ctrl_c(halt: Callable[[], object]) -> None:
     signal.signal(signal.SIGINT, handle)
 
 
-def _train_here(run: Run, as_json: bool, **options: Any) -> None:
+def _train_here(run: Run, **options: Any) -> State:
     on_ctrl_c(lambda: control.pause(run))
     awaited = {""}
     with progress_bar() as show:
@@ -92,9 +116,15 @@ def _train_here(run: Run, as_json: bool, **options: Any) -> None:
             if waiting and (other := control.waiting_for(run)) not in awaited:
                 awaited.add(other)
                 print(f"Queued: waiting for {other}.", file=sys.stderr)
-            show("Queued" if waiting else text, state.step / state.steps_per_epoch / total)
+            if state.features_done is not None:
+                show("Looking at each picture once", state.features_done)
+            else:
+                show("Queued" if waiting else text, state.step / state.steps_per_epoch / total)
 
-        state = worker.train(run, watch=watch, **options)
+        return worker.train(run, watch=watch, **options)
+
+
+def _report(run: Run, state: State, as_json: bool) -> None:
     print_runs([run_fields(run)], as_json)
     if state.status in ("diverged", "failed", "interrupted"):
         raise GlassnetError(state.message)

@@ -9,8 +9,23 @@ from ..nn.layer import Array
 from ..pictures import Framing, Preparation
 from ..pictures.handwriting.framing import looks_like_strokes
 from ..pictures.prepare import PictureShape, prepare
+from .dataset import DatasetInfo
 
 SAMPLE = 500
+PHOTO_SHAPE = (224, 224, 3)
+SMALLEST_PHOTO = 96
+"""With shorter sides than this, a pretrained network has too little to look at."""
+
+
+def holds_photos(info: DatasetInfo) -> bool:
+    large = info.has_images and min(info.shape[:2]) >= SMALLEST_PHOTO
+    return large and info.preparation == "none"
+
+
+def look_photographed(pictures: Sequence[Image.Image]) -> bool:
+    """Whether most are large, and have the many tones that drawings lack."""
+    large = (picture for picture in pictures if min(picture.size) >= SMALLEST_PHOTO)
+    return 2 * sum(map(_has_many_tones, large)) > len(pictures)
 
 
 def light_on_black(images: Array) -> bool:
@@ -69,6 +84,11 @@ def conform(
 
 def _sample(images: Array) -> Array:
     return images[:: -(-len(images) // SAMPLE)]
+
+
+def _has_many_tones(picture: Image.Image) -> bool:
+    counts = np.sort(picture.convert("L").histogram())
+    return bool(counts[-8:].sum() < 0.9 * counts.sum())
 
 
 def _looks_written(picture: Image.Image) -> bool:

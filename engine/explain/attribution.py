@@ -5,9 +5,13 @@ from functools import lru_cache
 from math import ceil, isqrt, prod
 
 import numpy as np
+from PIL import Image
 
 from ..data.dataset import Dataset
+from ..nn.blocks import chain
 from ..nn.layer import Array
+from ..nn.loss import softmax
+from ..nn.pooling import GlobalAveragePool
 from ..training.model import Model, weights_digest
 from .budget import TRACING, affordable
 from .snapshot import training_sample
@@ -16,6 +20,26 @@ from .units import features
 COVER_STEPS = 28
 """The cover stops at up to this many places along the longer side, and is four steps wide."""
 MOST_COMPARED, MOST_NUMBERS = 10_000, 8_000_000
+
+
+def heat_map(model: Model, pixels: Array, class_index: int) -> Array:
+    """(height, width), positive where the image supports the class.
+
+    Where a network averages its last feature maps, this is Grad-CAM: those maps, each weighted by
+    the gradient of the class's log-odds. It takes one pass, where occlusion takes hundreds.
+    """
+    network, kinds = model.network, [type(layer) for layer in model.network.layers]
+    if GlobalAveragePool not in kinds:
+        return occlusion_map(model, pixels, class_index)
+    depth = kinds.index(GlobalAveragePool)
+    maps = model.outputs(pixels.reshape(1, *model.info.shape), depth)
+    Z, backward = chain(network.layers[depth:], maps, network.contexts(model.weights)[depth:])
+    others = np.where(np.arange(network.classes) == class_index, -np.inf, Z / model.temperature)
+    dZ = -softmax(others)
+    dZ[0, class_index] = 1
+    support = (maps * backward(dZ))[0].sum(axis=-1, dtype=np.float32)
+    size = model.info.shape[1], model.info.shape[0]
+    return np.asarray(Image.fromarray(support).resize(size, Image.Resampling.BICUBIC))
 
 
 def occlusion_map(model: Model, pixels: Array, class_index: int) -> Array:

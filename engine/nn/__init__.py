@@ -7,6 +7,7 @@ Read it in this order:
     scaling, initialisation, schedules      where training starts, and how fast it goes
     windows, convolution, pooling           layers for images
     dropout, batchnorm, squeeze_excite      layers that help others to learn
+    mobilenet                               a real network, made of all these
     calibration, notation                   honest probabilities; networks as text
 
 `glassnet train --plain` trains with this code alone, so a change or a breakpoint here takes effect.

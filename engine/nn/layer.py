@@ -89,6 +89,11 @@ class Layer:
         return ()
 
     @property
+    def unrolled(self) -> "tuple[Layer, ...]":
+        """The layers that it is short for, at the start of a network."""
+        return (self,)
+
+    @property
     def window(self) -> tuple[int, int] | None:
         """The size and the stride of the patch that each output looks at, if it has one."""
         return None

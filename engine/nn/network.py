@@ -35,7 +35,8 @@ class Network:
         """Layer i turns shapes[i] into shapes[i + 1]."""
         for index, layer in enumerate([*hidden, Dense(classes)]):
             flatten = layer.needs_row and len(self.shapes[-1]) > 1
-            for added in (Flatten(), layer) if flatten else (layer,):
+            unrolled = (layer,) if index else layer.unrolled
+            for added in (Flatten(), layer) if flatten else unrolled:
                 try:
                     self.shapes.append(shape_after(added, self.shapes[-1]))
                 except ValueError as error:

@@ -59,7 +59,8 @@ def pack(run: Run) -> bytes:
     check_can_pack(run)
     record, state, saved = run.record, run.state(), run.checkpoint()
     arrays = {"curve": run.curve()}
-    stems = [f"weights/{step}" for step in run.snapshots()] + ["checkpoint", "start", *EXAMPLES]
+    stems = [f"weights/{step}" for step in run.snapshots()]
+    stems += ["checkpoint", "start", "frozen", *EXAMPLES]
     for stem in stems:
         if (path := run.folder / f"{stem}.npz").exists():
             arrays |= {f"{stem}/{name}": array for name, array in run.arrays(path).items()}
@@ -193,17 +194,21 @@ def _contents(reader: Reader) -> Iterator[tuple[str, Content]]:
     config = config if config.preset in PRESETS else config.replace(preset="")
     yield "run.json", record.model_copy(update={"config": config, "group": ""})
     ownerless = {"status": "interrupted"} if state.active else {}
-    yield "state.json", state.model_copy(update=ownerless)
+    yield "state.json", state.model_copy(update={"features_done": None, **ownerless})
     curve = reader.array("curve", CURVE, (), MOST_POINTS)
     archive_checks.check_curve(curve)
     yield "curve.bin", curve.tobytes()
 
+    frozen = np.empty(0, np.float32)
+    if "frozen/weights.npy" in reader.names:
+        frozen = reader.weights("frozen", network.size - network.unfrozen)
+        yield "frozen.npz", {"weights": frozen}
     for step in steps:
-        weights = reader.weights(f"weights/{step}", network.size)
+        weights = reader.weights(f"weights/{step}", network.size - len(frozen))
         updates = reader.array(f"weights/{step}/updates", "<f4", (len(network.layers),))
         yield f"weights/{step}.npz", {"weights": weights, "updates": np.nan_to_num(updates)}
         if step == state.model_step:
-            archive_checks.check_predicts(record, weights)
+            archive_checks.check_predicts(record, weights := np.concatenate([weights, frozen]))
             digest = weights_digest(weights)
             honest = state.weights_digest == digest or state.status in archive_checks.UNSEALED
             require(honest, "its weights do not match their digest")

@@ -1,7 +1,7 @@
 """Writing a run's progress, so that a kill at any moment loses no finished epoch.
 
 A checkpoint is the snapshots that it names, plus checkpoint.npz, which is written last. Whatever
-lies past it is provisional, and is dropped on resuming.
+lies past it is provisional, and is dropped on resuming. Frozen weights are written once, apart.
 """
 
 from contextlib import suppress
@@ -31,11 +31,15 @@ class Checkpointer:
         drop_curve_after(run, saved.step if saved else -1)
         if saved:
             trainer.progress = saved
-            trainer.team.weights[:] = run.snapshot(saved.step)["weights"]
+            changing = slice(trainer.network.unfrozen)
+            trainer.unfrozen[:] = run.snapshot(saved.step)["weights"][changing]
             trainer.team.moments[:] = run.arrays(run.folder / "checkpoint.npz")["moments"]
-            trainer.best_weights = run.snapshot(saved.best_step or saved.step)["weights"]
+            trainer.best = run.snapshot(saved.best_step or saved.step)["weights"][changing]
             self.steps = [step for step in run.snapshots() if step <= saved.step]
         else:
+            if len(trainer.frozen):
+                with atomic_file(run.folder / "frozen.npz") as file:
+                    np.savez(file, weights=trainer.frozen)
             self.record(trainer.probe())
             self.checkpoint()
         publish(run, trainer.progress, status="running")
@@ -67,14 +71,14 @@ class Checkpointer:
             sum(np.einsum("i,i", W.ravel(), W.ravel()) for W in own.values()) for own in moves
         ]
         with atomic_file(self.run.snapshot_path(step)) as file:
-            np.savez(file, weights=team.weights, updates=np.sqrt(updates, dtype=np.float32))
+            np.savez(file, weights=self.trainer.unfrozen, updates=np.sqrt(updates, dtype="f4"))
         self.steps.append(step)
         self._thin()
 
     def _thin(self) -> None:
         """Drops the snapshot that leaves the smallest gap; early steps count for more."""
         room = np.clip(
-            SNAPSHOT_BYTES // self.trainer.team.weights.nbytes, FEWEST_SNAPSHOTS, MOST_SNAPSHOTS
+            SNAPSHOT_BYTES // self.trainer.unfrozen.nbytes, FEWEST_SNAPSHOTS, MOST_SNAPSHOTS
         )
         needed = {self.saved.step, self.saved.best_step, self.trainer.progress.best_step}
         while len(self.steps) > room:

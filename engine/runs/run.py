@@ -150,6 +150,9 @@ class Run:
     def snapshot(self, step: int) -> dict[str, Array]:
         """`weights`, and `updates`: the size of the latest step in each layer's W, or 0."""
         arrays = self.arrays(self.snapshot_path(step))
+        if "weights" in arrays and (frozen := self.folder / "frozen.npz").exists():
+            parts = arrays["weights"], self.arrays(frozen).get("weights", np.empty(0))
+            arrays = arrays | {"weights": _joined(_Parts(tuple(map(id, parts)), parts))}
         if arrays.get("weights", np.empty(0)).shape != (self.network.size,):
             raise GlassnetError(f"Run {self.id} is damaged: its weights do not fit its layers.")
         return arrays
@@ -252,7 +255,22 @@ def _kept_model(source: _Source) -> Model:
     return Model(source.record.config, source.record.dataset, source.weights, source.temperature)
 
 
+@dataclass(frozen=True)
+class _Parts:
+    """Equal for the very same arrays."""
+
+    identities: tuple[int, ...]
+    arrays: tuple[Array, ...] = field(compare=False)
+
+
 @lru_cache(4)
+def _joined(parts: _Parts) -> Array:
+    whole = np.concatenate(parts.arrays, axis=None)
+    whole.flags.writeable = False
+    return whole
+
+
+@lru_cache(6)
 def _read_arrays(path: Path, modified: int) -> dict[str, Array]:
     with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
         arrays = dict(stored)

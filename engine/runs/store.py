@@ -10,11 +10,13 @@ from pathlib import Path
 import numpy as np
 
 from ..data.catalog import load_dataset
+from ..data.dataset import DatasetInfo
 from ..errors import GlassnetError
 from ..nn.layer import Array
 from ..system.files import atomic_folder, home, remove_folder, write_json
 from ..training.batches import Examples
 from ..training.config import RunConfig
+from ..training.pretrained import is_pretrained
 from ..training.progress import State
 from ..training.recipes import default_name
 from ..training.trainer import checked_network
@@ -60,7 +62,7 @@ def create_run(
     if weights is None and config.start_from:
         config = with_source_id(config)
         weights = network.initial_weights(config.initialisation, np.random.default_rng(config.seed))
-        _copy_hidden_layers(find_run(config.start_from), network.unpack(weights), config)
+        _copy_layers(find_run(config.start_from), network.unpack(weights), config, info)
     folder = new_folder()
     with new_run(folder, name or free_name(default_name(config))) as run:
         record = Record(
@@ -96,18 +98,25 @@ def built_on(runs: list[Run]) -> list[Run]:
     return [run for run in list_runs() if run.config.start_from in ids and run.id not in ids]
 
 
-def _copy_hidden_layers(source: Run, layers: list[dict[str, Array]], config: RunConfig) -> None:
+def _copy_layers(
+    source: Run, layers: list[dict[str, Array]], config: RunConfig, info: DatasetInfo
+) -> None:
+    """The hidden ones, and to fine-tune a pretrained network on its own dataset, the output too."""
     model = source.model()
-    theirs = model.network.unpack(model.weights)
-    shapes = [[a.shape for own in side[:-1] for a in own.values()] for side in (theirs, layers)]
-    if model.config.layers != config.layers or shapes[0] != shapes[1]:
+    pretrained = is_pretrained(config) and is_pretrained(model.config)
+    copied = slice(None if pretrained and model.info.digest == info.digest else -1)
+    ours, theirs = (
+        [array for own in side[copied] for array in own.values()]
+        for side in (layers, model.network.unpack(model.weights))
+    )
+    alike = model.config.hidden_layers()[pretrained:] == config.hidden_layers()[pretrained:]
+    if not alike or [a.shape for a in ours] != [a.shape for a in theirs]:
         raise GlassnetError(
             f'To start from "{source.name}", use its picture size and its layers: '
             f"{model.config.layers}."
         )
-    for own, trained in zip(layers[:-1], theirs[:-1], strict=True):
-        for name, array in own.items():
-            array[:] = trained[name]
+    for array, trained in zip(ours, theirs, strict=True):
+        array[:] = trained
 
 
 def free_name(stem: str) -> str:

@@ -2,7 +2,8 @@
 
 from ..data.dataset import DatasetInfo
 from ..training.config import RunConfig
-from ..training.recipes import recipe
+from ..training.pretrained import is_pretrained
+from ..training.recipes import from_scratch, recipe
 from .run import Run
 from .store import list_runs
 
@@ -24,4 +25,5 @@ def recipe_from(info: DatasetInfo, source: Run | None) -> RunConfig:
     if source is None:
         return recipe(info)
     theirs = source.config
-    return recipe(info).replace(layers=theirs.layers, inputs=theirs.inputs, start_from=source.id)
+    own = recipe(info) if is_pretrained(theirs) else from_scratch(info)
+    return own.replace(layers=theirs.layers, inputs=theirs.inputs, start_from=source.id)

@@ -30,10 +30,15 @@ from .state import (
     save_config,
     withdraw,
 )
+from .unfreezing import comparison
 
 PROBE_SECONDS = 0.45
 FEWEST_POINTS = 20
 Watcher = Callable[[State], object]
+
+
+class _HaltedError(Exception):
+    """Carries the status to halt with, out of work that comes before the first step."""
 
 
 def train(
@@ -75,7 +80,18 @@ def _serve(run: Run, one_epoch: bool, cores: int | None, queue: bool, watch: Wat
 
 
 def _train(run: Run, one_epoch: bool, cores: int | None, watch: Watcher) -> tuple[Status, str]:
-    weights, extra = run.start_weights(), run.extra_examples()
+    saved, extra = run.checkpoint(), run.extra_examples()
+    weights = run.snapshot(saved.step)["weights"] if saved else run.start_weights()
+    told = -PROBE_SECONDS
+
+    def on_features(done: float) -> None:
+        nonlocal told
+        if perf_counter() - told > PROBE_SECONDS / 2:
+            told = perf_counter()
+            if halt := asked_halt(run):
+                raise _HaltedError(halt)
+            watch(amend(run, status="running", features_done=done))
+
     try:
         with Trainer(
             run.config,
@@ -84,10 +100,13 @@ def _train(run: Run, one_epoch: bool, cores: int | None, watch: Watcher) -> tupl
             weights=weights,
             extra=extra,
             plain=run.record.plain,
+            on_features=on_features,
         ) as trainer:
             return _loop(Checkpointer(run, trainer), one_epoch, watch)
     except DivergedError as error:
         return "diverged", str(error)
+    except _HaltedError as halted:
+        return halted.args[0], ""
 
 
 def _loop(checkpointer: Checkpointer, one_epoch: bool, watch: Watcher) -> tuple[Status, str]:
@@ -141,7 +160,7 @@ def _conclude(run: Run, status: Status, message: str) -> State:
     """Goes back to the last checkpoint, and scores the test set unless the run is only paused."""
     saved = run.checkpoint()
     if saved is None:
-        return amend(run, status=status, message=message, model_step=None)
+        return amend(run, status=status, message=message, model_step=None, features_done=None)
     if status == "diverged":
         message += f" Epoch {saved.best_epoch} is kept." if saved.best_epoch else ""
     step = saved.step if saved.best_step is None else saved.best_step
@@ -158,6 +177,7 @@ def _conclude(run: Run, status: Status, message: str) -> State:
     except GlassnetError as error:  # the training itself is whole
         told["message"] = f"{message} It has no test score. {error}".strip()
         return publish(run, saved, **told)
+    told["message"] = f"{message} {comparison(run)}".strip()
     return publish(run, saved, **told, test_accuracy=run.model().accuracy(dataset, dataset.test))
 
 

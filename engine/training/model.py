@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from math import prod
 
 import numpy as np
@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from ..data.dataset import Dataset, DatasetInfo
 from ..errors import GlassnetError
+from ..fast.large_images import FirstLayers
 from ..fast.layers.context import Forward
 from ..fast.layers.layout import scaled
 from ..fast.layers.loss import softmax
@@ -25,13 +26,14 @@ from ..nn.network import Network
 from ..nn.scaling import Scaling
 from ..system.machine import one_blas_thread, usable_cores
 from .config import RunConfig
+from .pretrained import is_pretrained, pretrained_scaling
 
 MOST_AT_ONCE = 8_000_000
 """About how many numbers scoring may hold."""
 FEW = 4
 """Batches up to this size, and whole slices, are worth recording."""
 SMALLEST_SLICE = 16
-"""Smaller slices mean large pictures. A recording would gain them nothing, and hold much memory."""
+"""Smaller slices mean large pictures. Those have a path of their own."""
 
 
 def weights_digest(weights: Array) -> str:
@@ -40,6 +42,8 @@ def weights_digest(weights: Array) -> str:
 
 def input_scaling(config: RunConfig, info: DatasetInfo) -> Scaling:
     """Only pixels have a range, 0..255, to scale by."""
+    if is_pretrained(config):
+        return pretrained_scaling(info.shape[-1])
     in_range = info.has_images and config.inputs == "unit"
     return Scaling() if in_range else Scaling(info.mean, info.deviation)
 
@@ -99,13 +103,17 @@ class Model:
         return bind(self.network, twin_contexts(self.network, weights))
 
     @cached_property
+    def _first_layers(self) -> Callable[[int], FirstLayers]:
+        return lru_cache(3)(partial(FirstLayers, self.network, self.weights, self.scaling))
+
+    @cached_property
     def _recordable(self) -> bool:
-        return self.slice_size >= SMALLEST_SLICE and all_have_twins(self.network.layers)
+        return all_have_twins(self.network.layers)
 
     @cached_property
     def _threads(self) -> int:
         """A user's layer may not be safe in several."""
-        return usable_cores() if all_have_twins(self.network.layers) else 1
+        return usable_cores() if self._recordable else 1
 
     @cached_property
     def _idle(self) -> dict[bool, deque[Replayed]]:
@@ -120,6 +128,10 @@ class Model:
         """Calibrated probabilities, (n, classes), for images that are in the dataset's form."""
         return self._predict(self._as_batch(images), True)
 
+    def outputs(self, images: ArrayLike, depth: int) -> Array:
+        """What the first `depth` layers make of the images."""
+        return self._first_layers(depth)(self._as_batch(images), self._threads)
+
     def accuracy(self, dataset: Dataset, rows: Array) -> float | None:
         """On those rows, if there are any, in little memory however many classes there are."""
         found = score_rows(lambda some: self.logits(dataset.images[some]), dataset, rows)
@@ -127,6 +139,9 @@ class Model:
 
     def _predict(self, batch: Array, calibrated: bool) -> Array:
         size = self.slice_size
+        if size < SMALLEST_SLICE:
+            Z = self.outputs(batch, len(self.network.layers))
+            return softmax(Z / self.temperature) if calibrated and len(Z) else Z
         if 0 < len(batch) <= size:
             if not self._recordable or FEW < len(batch) < size:
                 with one_blas_thread:

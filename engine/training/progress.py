@@ -57,6 +57,8 @@ class State(Progress, frozen=True):
     model_step: int | None = None
     """The snapshot that predicts: `best_step`, or the latest until an epoch has finished."""
     seconds_left: float | None = None
+    features_done: float | None = None
+    """While its frozen start looks at the images, before the first step: the share that is done."""
     test_accuracy: float | None = None
     weights_digest: str | None = None
 

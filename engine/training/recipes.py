@@ -3,15 +3,18 @@
 from ..data.builtin.points import family
 from ..data.catalog import dataset_names, load_dataset
 from ..data.dataset import TRAIN, DatasetInfo
+from ..data.forms import holds_photos
 from ..data.user_datasets import built_in
 from .config import RunConfig
 from .point_recipe import point_recipe
 from .presets import DEFAULT_PRESET, PRESETS, PURPOSES, preset, summary
 
+PHOTOS = "photos"
 FEWEST_STEPS, MOST_EPOCHS = 240, 60
 SMALL_SET = 8000
 """Presets are tuned for tens of thousands of images. Below this, they would take too few steps."""
 ON_OTHER_DATA = {
+    PHOTOS: (PURPOSES[PHOTOS], summary(PHOTOS)),
     "resnet": ("Deepest, and slow", "A residual network, from scratch. It takes much longer."),
     "handwriting": ("A good first try", "A small convolutional network that trains quickly."),
     "fashion-cnn": (
@@ -34,13 +37,25 @@ def paced(config: RunConfig, info: DatasetInfo) -> RunConfig:
     return config.replace(batch_size=batch, epochs=epochs, learning_rate=float(f"{rate:.1g}"))
 
 
-def recipe(info: DatasetInfo, name: str = DEFAULT_PRESET) -> RunConfig:
+def recipe(info: DatasetInfo, name: str | None = None) -> RunConfig:
     """A preset made to suit the dataset. The default one also gets layers that suit it."""
+    name = name or (PHOTOS if holds_photos(info) else DEFAULT_PRESET)
     if info.points:
         return point_recipe(info, name)
     if name != DEFAULT_PRESET:
         return paced(preset(name, dataset=info.name), info)
     return _picture_recipe(info)
+
+
+def from_scratch(info: DatasetInfo) -> RunConfig:
+    """The recipe that needs no pretrained weights."""
+    return recipe(info, DEFAULT_PRESET)
+
+
+def usual_preset(dataset: str) -> str:
+    """The one that a dataset gets when none is named."""
+    own = not built_in(dataset) and dataset in dataset_names()
+    return PHOTOS if own and holds_photos(load_dataset(dataset).info) else DEFAULT_PRESET
 
 
 def _picture_recipe(info: DatasetInfo) -> RunConfig:
@@ -71,9 +86,14 @@ def preset_for(name: str, dataset: str) -> RunConfig:
 
 
 def moved_to(config: RunConfig, dataset: str) -> RunConfig:
-    """The same preset on another dataset, keeping what the user has changed."""
+    """The same preset on another dataset, keeping what the user has changed.
+
+    One dataset's usual preset gives way to the other's, if that differs.
+    """
     if config.preset not in PRESETS:
         return config.replace(dataset=dataset)
+    if usual_preset(config.dataset) == config.preset != usual_preset(dataset):
+        return preset_for(usual_preset(dataset), dataset)
     edits = config.differences(preset_for(config.preset, config.dataset))
     return preset_for(config.preset, dataset).replace(**edits | {"start_from": ""})
 
@@ -102,8 +122,10 @@ def _layers(side: int) -> str:
     """Convolution and pooling, until the picture is a few pixels across."""
     layers: list[str] = []
     filters = 16
+    if side >= 112:  # from scratch, fine detail costs much time and teaches little
+        layers, side = [f"avgpool {side // 56}"], side // (side // 56)
     while side >= 8:
-        kernel = 5 if not layers and side >= 20 else 3
+        kernel = 5 if filters == 16 and side >= 20 else 3
         layers.append(f"conv {filters} kernel={kernel}, relu, maxpool 2")
         side, filters = (side - kernel + 1) // 2, min(2 * filters, 64)
     return ", ".join([*layers, "dense 128, relu"])

@@ -1,6 +1,6 @@
 """The training loop, with no files in it. The Python API and the worker both drive this."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from math import inf, isfinite, log, nan
 from time import perf_counter
@@ -21,11 +21,14 @@ from ..nn.layer import Array
 from ..nn.loss import score
 from ..nn.network import Network
 from ..nn.optimizers import OPTIMIZERS
+from ..nn.scaling import Scaling
 from ..nn.training import UpdateRule
 from ..system.machine import usable_cores, usable_memory
 from .batches import Examples, Feed
 from .config import RunConfig
+from .frozen_start import UNSCALED, FrozenStart, frozen_depth, head_of, head_places
 from .model import Model, input_scaling, score_rows
+from .pretrained import starting_weights
 from .progress import Point, Progress
 
 PROBE_IMAGES = 500
@@ -40,7 +43,8 @@ class DivergedError(GlassnetError):
 def checked_network(config: RunConfig, info: DatasetInfo, plain: bool = False) -> Network:
     """The network, if it fits the pictures and this computer's memory."""
     network = config.network(info.shape, len(info.classes))
-    needed = training_bytes(network, min(config.batch_size, sum(info.sizes)), usable_cores(), plain)
+    head = head_of(network, 0 if plain else frozen_depth(config, network, info))
+    needed = training_bytes(head, min(config.batch_size, sum(info.sizes)), usable_cores(), plain)
     if needed > (free := usable_memory()):
         raise GlassnetError(
             f"This network and batch size need about {needed / 1e9:,.1f} GB of memory, and "
@@ -55,16 +59,18 @@ def update_rule(config: RunConfig, network: Network) -> UpdateRule:
     return UpdateRule(optimizer, network.weight_count, config.l2, decay, config.l1)
 
 
-def make_job(config: RunConfig, network: Network, feed: Feed) -> Job:
+def make_job(
+    config: RunConfig, network: Network, feed: Feed, scaling: Scaling | None = None
+) -> Job:
     batch_size = min(config.batch_size, len(feed))
     return Job(
         network,
-        input_scaling(config, feed.dataset.info),
+        scaling or input_scaling(config, feed.dataset.info),
         update_rule(config, network),
         plan_training(network, batch_size),
         batch_size,
         config.label_smoothing,
-        config.augmentation,
+        config.augmentation if feed.dataset.info.has_images else None,
         config.seed,
         feed.dataset.images.dtype,
     )
@@ -79,7 +85,8 @@ def team_for(job: Job, cores: int, plain: bool = False) -> Team | Solo:
 class Trainer:
     """Trains in memory. Close it, or use `with`, to end its helper processes early.
 
-    A `plain` one uses the textbook code in `nn/` alone, in this process.
+    A `plain` one uses the textbook code in `nn/` alone, in this process. `on_features` hears how
+    far a frozen start has got through the images; the team then trains only the network's head.
     """
 
     def __init__(
@@ -91,23 +98,31 @@ class Trainer:
         plain: bool = False,
         weights: Array | None = None,
         extra: Examples | None = None,
+        on_features: Callable[[float], object] = lambda done: None,
     ) -> None:
         self.config = config
         self.dataset = dataset or load_dataset(config.dataset)
-        self.feed = Feed(config, self.dataset, extra)
-        self.network = network = checked_network(config, self.dataset.info, plain)
-        job = make_job(config, network, self.feed)
-        self.batch_size = job.batch_size
-        self.team = team_for(job, cores or usable_cores(), plain)
+        info, cores = self.dataset.info, cores or usable_cores()
+        self.network = network = checked_network(config, info, plain)
         if weights is None:
-            rng = np.random.default_rng([config.seed, 0])
-            weights = network.initial_weights(config.initialisation, rng)
-        self.team.weights[:] = self.best_weights = weights
+            weights = starting_weights(config, network, np.random.default_rng([config.seed, 0]))
+        inputs, scaling = self.dataset, input_scaling(config, info)
+        if depth := 0 if plain else frozen_depth(config, network, info):
+            start = FrozenStart(network, weights, scaling, depth)
+            (inputs, extra), scaling = start.features(inputs, extra, cores, on_features), UNSCALED
+        self.feed = Feed(config, inputs, extra)
+        job = make_job(config, head_of(network, depth), self.feed, scaling)
+        self.batch_size = job.batch_size
+        self.team = team_for(job, cores, plain)
+        self.team.weights[:] = weights[head_places(network, job.network)]
+        self.frozen = weights[network.unfrozen :]
+        self.best = weights[: network.unfrozen]
+        """The weights of the best epoch so far, without the frozen ones."""
         self.progress = Progress(steps_per_epoch=-(-len(self.feed) // self.batch_size))
         self._rounds: list[tuple[float, float, int]] = []
         """JCE, accuracy and the count of images, for each round since the last point."""
         self._before = self._rounds[:]
-        self._update(start_jce=self._validate(self.dataset.validation[:PROBE_IMAGES])[0])
+        self._update(start_jce=self._validate(inputs.validation[:PROBE_IMAGES])[0])
 
     def __enter__(self) -> Self:
         return self
@@ -117,6 +132,15 @@ class Trainer:
 
     def close(self) -> None:
         self.team.close()
+
+    @property
+    def unfrozen(self) -> Array:
+        """The weights that change, as they are now. Writing to them changes the network."""
+        return self.team.weights[: self.network.unfrozen]
+
+    @property
+    def best_weights(self) -> Array:
+        return np.concatenate([self.best, self.frozen])
 
     @property
     def finished(self) -> bool:
@@ -179,12 +203,13 @@ class Trainer:
 
     def probe(self) -> Point:
         """A point within an epoch, from a sample of the validation images."""
-        return self._point(*self._validate(self.dataset.validation[:PROBE_IMAGES])[:2], whole=False)
+        rows = self.feed.dataset.validation[:PROBE_IMAGES]
+        return self._point(*self._validate(rows)[:2], whole=False)
 
     def end_epoch(self) -> Point:
         """Scores all validation images, and keeps the weights if they are the best so far."""
-        rows, at = self.dataset.validation, self.progress
-        jce, accuracy, Z = self._validate(rows)
+        inputs, at = self.feed.dataset, self.progress
+        jce, accuracy, Z = self._validate(rows := inputs.validation)
         point = self._point(jce, accuracy, whole=True)
         self._update(epoch=at.epoch + 1)
         if jce is not None and accuracy is not None:
@@ -193,10 +218,10 @@ class Trainer:
                 self._update(peak=(at.epoch + 1, accuracy, jce))
             elif self.dataset.info.can_choose and self.config.keep == "best":
                 return point
-        self.best_weights = self.team.weights.copy()
+        self.best = self.unfrozen.copy()
         self._update(best_step=at.step, best_epoch=at.epoch + 1, val_accuracy=accuracy, val_jce=jce)
         if self.dataset.info.can_choose:
-            self._update(temperature=fit_temperature(Z, self.dataset.labels[rows[: len(Z)]]))
+            self._update(temperature=fit_temperature(Z, inputs.labels[rows[: len(Z)]]))
         return point
 
     @contextmanager
@@ -214,13 +239,13 @@ class Trainer:
         first: list[Array] = []
 
         def logits(some: Array) -> Array:
-            Z = np.asfortranarray(self.team.logits(self.dataset.images, some))
+            Z = np.asfortranarray(self.team.logits(self.feed.dataset.images, some))
             if not np.isfinite(Z).all():
                 raise self._diverged("its outputs overflowed")
             first[:] = first or [Z]
             return Z
 
-        scores = score_rows(logits, self.dataset, rows)
+        scores = score_rows(logits, self.feed.dataset, rows)
         return (*scores, first[0]) if scores else (None, None, np.empty(0))
 
     def _point(self, jce: float | None, accuracy: float | None, *, whole: bool) -> Point:

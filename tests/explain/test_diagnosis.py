@@ -11,6 +11,7 @@ from engine.explain.diagnosis import diagnose
 from engine.runs import control
 from engine.training.presets import PRESETS
 
+FROM_SCRATCH = [name for name in PRESETS if name != "photos"]
 SOUND = RunConfig(layers="dense 64, relu", epochs=2, train_images=8000)
 SGD = {"optimizer": "sgd", "learning_rate": 0.1}
 FAULTS = [
@@ -131,7 +132,7 @@ def test_a_run_paused_in_its_first_steps_is_not_judged():
     assert diagnose(run) is None
 
 
-@pytest.mark.parametrize("name", PRESETS)
+@pytest.mark.parametrize("name", FROM_SCRATCH)
 def test_a_short_run_of_a_preset_raises_nothing(name):
     short = {"dataset": "fashion-mnist-sample", "train_images": 4000, "epochs": 1}
     if name == "handwriting":
@@ -142,6 +143,6 @@ def test_a_short_run_of_a_preset_raises_nothing(name):
 
 
 @pytest.mark.soak
-@pytest.mark.parametrize("name", PRESETS)
+@pytest.mark.parametrize("name", FROM_SCRATCH)
 def test_a_whole_preset_raises_nothing(name):
     assert diagnose(finished(preset(name))) is None

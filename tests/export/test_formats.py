@@ -92,7 +92,7 @@ def python(code, folder):
 
 def test_the_cases_hold_every_kind_of_layer():
     kinds = kinds_named(", ".join(layers for layers, *_ in CASES))
-    assert kinds == set(LAYERS)
+    assert kinds == set(LAYERS) - {"mobilenet"}  # which is short for others
 
 
 @pytest.mark.parametrize("name", FORMATS)

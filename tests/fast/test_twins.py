@@ -22,11 +22,12 @@ from engine.training.config import RunConfig
 
 small, padding = st.integers(1, 4), st.sampled_from([0, 1, 2, 5, "same"])
 pieces = st.one_of(
-    st.sampled_from([kind for kind in LAYERS if kind != "dense"]),
+    st.sampled_from([kind for kind in LAYERS if kind not in ("dense", "mobilenet")]),
     st.sampled_from([", ".join(layer.kind for layer in group) for group in FUSED]),
     st.sampled_from(["maxpool 3", "avgpool 3", "relu, maxpool", "dense 7"]),
     st.builds("conv {} {} {} {}".format, small, small, small, padding),
     st.builds("conv {} {} 1 {}".format, small, st.sampled_from([3, 5]), padding),
+    st.sampled_from(["conv 3 1", "conv 2 1 padding=same, hard-swish", "squeeze-excite 2"]),
     st.builds("depthwise {} {} {}".format, small, small, padding),
     st.sampled_from(["conv 3, residual(conv 3 padding=same, batchnorm, relu)"]),
     st.sampled_from(
@@ -51,6 +52,7 @@ sides = st.integers(1, 13)
 @example(
     "conv 4, batchnorm, relu, maxpool, conv 3, batchnorm, dropout", (13, 11, 3), 37, "adam", True
 )
+@example("conv 2 1, depthwise 5 2 2, depthwise 3 1 1, squeeze-excite", (37, 6, 3), 5, "sgd", False)
 @example("conv 3, relu, maxpool, dropout, dense 7, sigmoid", (9, 12, 1), 37, "adamw", True)
 def test_every_twin_gives_what_its_definition_does(layers, shape, n, optimizer, as_if_large):
     config = RunConfig(

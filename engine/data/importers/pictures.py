@@ -15,7 +15,7 @@ from ...pictures import Preparation
 from ...pictures.open import LONGEST, MOST_BYTES, SUFFIXES, open_picture
 from ...pictures.prepare import PictureShape, prepare
 from ...system.machine import usable_cores
-from ..forms import light_on_black, look_written
+from ..forms import PHOTO_SHAPE, SMALLEST_PHOTO, light_on_black, look_photographed, look_written
 from ..names import natural, tidy
 from . import limits
 from .collector import Collector
@@ -71,11 +71,14 @@ def read_pictures(pictures: list[Labelled], collector: Collector) -> None:
 
 
 def _plan(sample: list[Entry], collector: Collector) -> tuple[Preparation, PictureShape]:
-    """Small pictures of one size keep it; those also on black are treated as rows of pixels."""
+    """Small pictures of one size keep it; those also on black are treated as rows of pixels.
+
+    Photos stay in colour, at the size that the pretrained network knows.
+    """
     options, pictures = collector.options, []
     for entry in sample:
         with suppress(GlassnetError):
-            pictures.append(_open(entry, 4 * SMALL_SIDE))
+            pictures.append(_open(entry, 6 * SMALL_SIDE))
     sizes = {picture.size[::-1] for picture in pictures}
     small = len(sizes) == 1 and all(limits.SMALLEST_SIDE <= s <= SMALL_SIDE for s in min(sizes))
     shape = options.shape((*(min(sizes) if small else (USUAL_SIDE, USUAL_SIDE)), 1))
@@ -83,6 +86,9 @@ def _plan(sample: list[Entry], collector: Collector) -> tuple[Preparation, Pictu
         return "none", shape
     written = not (options.colour or options.preparation) and look_written(pictures)
     collector.preparation = options.preparation or ("handwriting" if written else "none")
+    large = (options.size or SMALLEST_PHOTO) >= SMALLEST_PHOTO
+    if collector.preparation == "none" and large and look_photographed(pictures):
+        shape = options.shape(PHOTO_SHAPE)
     return collector.preparation, shape
 
 

@@ -10,17 +10,33 @@ import numpy as np
 from ...nn.activations import HardSwish, LeakyReLU, ReLU, Sigmoid, Tanh
 from ...nn.batchnorm import BatchNorm
 from ...nn.blocks import Block, Frozen, Residual, shapes_through
-from ...nn.convolution import Conv
+from ...nn.convolution import Conv, Depthwise
 from ...nn.dense import Dense, Flatten
 from ...nn.dropout import Dropout
 from ...nn.layer import Array, Backward, Context, Layer, Shape
 from ...nn.network import Network
 from ...nn.pooling import AveragePool, GlobalAveragePool, MaxPool
-from . import activations, batchnorm, convolution, dense, fusion, pooling
+from ...nn.squeeze_excite import SqueezeExcite
+from . import (
+    activations,
+    batchnorm,
+    convolution,
+    dense,
+    depthwise,
+    fusion,
+    pointwise,
+    pooling,
+    squeeze_excite,
+)
 from .context import Forward, Mode, TwinContext
 from .layout import from_engine, to_engine
 
 Twin = Callable[[Any, Array, Any], tuple[Array, Backward]]
+
+
+def _conv(layer: Conv, x: Array, context: TwinContext) -> tuple[Array, Backward]:
+    one_by_one = layer.window == (1, 1) and layer.padding in (0, "same")
+    return (pointwise.pointwise if one_by_one else convolution.conv)(layer, x, context)
 
 
 def _block(block: Block, x: Array, context: TwinContext) -> tuple[Array, Backward]:
@@ -40,7 +56,9 @@ def _frozen(block: Frozen, x: Array, context: TwinContext) -> tuple[Array, Backw
 TWINS: dict[type[Layer], Twin] = {
     Dense: dense.dense,
     Flatten: dense.flatten,
-    Conv: convolution.conv,
+    Conv: _conv,
+    Depthwise: depthwise.depthwise,
+    SqueezeExcite: squeeze_excite.squeeze_excite,
     MaxPool: pooling.max_pool,
     AveragePool: pooling.average_pool,
     GlobalAveragePool: pooling.global_average_pool,

@@ -33,7 +33,7 @@ class Windows:
         shifts = blank(X, s * (self.rows - 1) + k, k, channels, self.columns, n)
         inside = shifts[self.top : self.top + height]
         shifts[: self.top] = shifts[self.top + height :] = 0
-        for j, (start, stop, column) in enumerate(self._reach(width)):
+        for j, (start, stop, column) in enumerate(self.reach(width)):
             inside[:, j, :, :start] = inside[:, j, :, stop:] = 0
             source = runs(X)[: len(inside), :, column::s]
             runs(inside)[:, j, :, start:stop] = source[:, :, : stop - start]
@@ -66,12 +66,12 @@ class Windows:
         phases = min(s, width)
         dX = blank(dO, phases, height, channels, -(-width // s), n)
         dX[...] = 0
-        for j, (start, stop, column) in enumerate(self._reach(width)):
+        for j, (start, stop, column) in enumerate(self.reach(width)):
             place = dX[column % phases, :, :, column // s :][:, :, : stop - start]
             place += d_shifts[:, j, :, start:stop]
         return interleave(dX, width)
 
-    def _reach(self, width: int) -> Iterator[tuple[int, int, int]]:
+    def reach(self, width: int) -> Iterator[tuple[int, int, int]]:
         """For each shift: the range of windows in which it lies inside X, and its first column."""
         for j in range(self.size):
             columns = np.arange(self.columns) * self.stride + j - self.left

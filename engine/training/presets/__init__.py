@@ -13,6 +13,7 @@ PURPOSES = {
     "handwriting": "Read my digits",
     "quick-cnn": "Fastest result",
     "fashion-cnn": "Recognise clothes",
+    "photos": "Recognise my photos",
     "resnet": "Best on clothes",
     "linear": "Simplest possible",
     "mlp": "Plain layers of units",

@@ -1,0 +1,108 @@
+"""Fine-tuning: a copy of a run in which the pretrained network's last blocks learn too."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from ..data.dataset import TRAIN, VALIDATION
+from ..errors import GlassnetError
+from ..nn.mobilenet import MobileNet
+from ..nn.notation import format_layers
+from ..training.pretrained import is_pretrained
+from ..training.progress import State
+from .run import LONGEST_NAME, Run
+from .store import create_run, delete_run, find_run, free_name
+
+BLOCKS, RATE, BATCH = 3, 0.0001, 16
+IMAGES, FEWEST_EPOCHS, MOST_EPOCHS = 2500, 2, 8
+"""It learns from about this many images in all, within those limits."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    kept: bool
+    run: Run
+    """The better of the two."""
+    text: str
+
+
+def can_unfreeze(run: Run) -> bool:
+    return not _obstacle(run)
+
+
+def unfreeze(run: Run) -> Run:
+    """The copy, not yet started. Once it has finished, `keep_if_better` judges it."""
+    if obstacle := _obstacle(run):
+        raise GlassnetError(f'"{run.name}" cannot be fine-tuned: {obstacle}.')
+    config, images = run.config, run.dataset().info.sizes[TRAIN]
+    config = config.replace(
+        layers=format_layers([MobileNet(BLOCKS), *config.hidden_layers()[1:]]),
+        start_from=run.id,
+        optimizer="adam",
+        learning_rate=RATE,
+        schedule="one-cycle",
+        batch_size=BATCH,
+        epochs=min(max(round(IMAGES / images), FEWEST_EPOCHS), MOST_EPOCHS),
+        l2=0,
+        label_smoothing=0.1,
+        keep="best",
+        rate_changes=(),
+        cycles=(),
+    )
+    name = free_name(f"{run.name[: LONGEST_NAME - 20]} fine-tuned")
+    return create_run(config, name, extra=run.extra_examples())
+
+
+def awaits_verdict(copy: Run) -> bool:
+    """Whether this is a finished copy that is no better than the run which it came from."""
+    source = _source(copy)
+    return bool(source and copy.state().status == "finished" and not _is_better(copy, source))
+
+
+def keep_if_better(copy: Run) -> Verdict:
+    """Deletes a finished copy unless it is better on validation."""
+    text, source = comparison(copy), _source(copy)
+    if not (source and awaits_verdict(copy)):
+        return Verdict(True, copy, text)
+    delete_run(copy)
+    return Verdict(False, source, f'{text} The copy was not kept: "{source.name}" stands.')
+
+
+def comparison(copy: Run) -> str:
+    """A sentence about a fine-tuned copy, and nothing about any other run."""
+    if not (source := _source(copy)) or (after := copy.state().val_accuracy) is None:
+        return ""
+    if after == (before := source.state().val_accuracy):
+        errors = "a lower JCE" if _is_better(copy, source) else "no lower JCE"
+        return f"Fine-tuning left validation at {after:.1%}, with {errors}."
+    return f"Fine-tuning took validation from {before:.1%} to {after:.1%}."
+
+
+def _obstacle(run: Run) -> str:
+    if _learning_blocks(run) != 0:
+        return "only a run whose pretrained network is still frozen can be"
+    if not run.record.dataset.sizes[VALIDATION]:
+        return "its dataset has no validation pictures to judge the result by"
+    return "" if run.state().status == "finished" else "it has not finished training"
+
+
+def _learning_blocks(run: Run) -> int | None:
+    first = run.config.hidden_layers()[0] if is_pretrained(run.config) else None
+    return first.learning if isinstance(first, MobileNet) else None
+
+
+def _source(copy: Run) -> Run | None:
+    """The frozen run that it is a fine-tuned copy of, if that is still there."""
+    with suppress(GlassnetError):
+        if copy.config.start_from and _learning_blocks(copy):
+            source = find_run(copy.config.start_from)
+            if source.record.dataset == copy.record.dataset and can_unfreeze(source):
+                return source
+    return None
+
+
+def _is_better(copy: Run, source: Run) -> bool:
+    return _score(copy.state()) > _score(source.state())
+
+
+def _score(state: State) -> tuple[float, float]:
+    return state.val_accuracy or 0, -(state.val_jce or 0)
