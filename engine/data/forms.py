@@ -1,6 +1,7 @@
 """Telling from a dataset's pictures how new ones should be prepared to look like them."""
 
 from collections.abc import Callable, Sequence
+from typing import Final
 
 import numpy as np
 from PIL import Image, ImageFilter, ImageOps
@@ -12,7 +13,7 @@ from ..pictures.prepare import PictureShape, prepare
 from .dataset import DatasetInfo
 
 SAMPLE = 500
-PHOTO_SHAPE = (224, 224, 3)
+PHOTO_SHAPE: Final = (224, 224, 3)
 SMALLEST_PHOTO = 96
 """With shorter sides than this, a pretrained network has too little to look at."""
 
