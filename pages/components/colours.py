@@ -6,5 +6,7 @@ SERIES = (
     *(BLUE, ORANGE, GREEN, "#cc79a7", "#56b4e9"),
     *("#c23b22", "#b8a800", "#7b5cd6", GREY, "#8c613c"),
 )
+CLASS_COLOURS = (*SERIES[:4], SERIES[7])
+"""Of points in a plane: blue, orange, green, pink and purple."""
 DIVERGING = ("#0b3d7a", "#3f8fce", "#f4f4f2", "#e8863a", "#8f2a0a")
 """Evenly spaced, from most negative through zero to most positive."""

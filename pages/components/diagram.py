@@ -2,28 +2,34 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, Self
 
 import streamlit as st
 
+from engine.data.dataset import Dataset
+from engine.errors import GlassnetError
 from engine.explain.diagram import Layout, Reading, View, frame, lay_out, structure, with_likeliest
 from engine.explain.diagram.liveliest import liveliest
 from engine.explain.diagram.packing import Payload
+from engine.explain.diagram.plane import Drag, as_one_neuron, plane_frame, scatter
 from engine.explain.diagram.stages import Favoured
-from engine.explain.diagram.structure import failed_column
+from engine.explain.diagram.structure import failed_column, input_names
 from engine.explain.snapshot import Snapshot
 from engine.nn.layer import Layer
 from engine.nn.network import Network
 from engine.runs.run import Run
 from engine.training.model import Model
 
-from .assets import WEB, served, web_component
+from .assets import WEB, served
+from .plane import backdrop, diagram_component
+from .text import plain
 
 Event = dict[str, Any]
-_diagram = web_component("diagram")
+Film = tuple[tuple[float, Model], ...]
+"""One network at each of several epochs, in order."""
 _layout = lru_cache(2)(lay_out)
 
 
@@ -39,6 +45,9 @@ class Subject:
     favoured: Favoured = ()
     failing: int | None = None
     """The hidden layer that cannot work. `network` then has only those before it."""
+    film: Film = field(default=(), compare=False)
+    dataset: Dataset | None = field(default=None, compare=False)
+    """With `film`, for points: the plane is shown beside the network, with these points in it."""
 
     @classmethod
     def of(cls, model: Model, reading: Reading | None = None, favoured: Favoured = ()) -> Self:
@@ -77,11 +86,16 @@ def network_diagram(
         stage, unit = view.pinned or (0, None)
         pinned_class = unit if stage == layout.columns[-1].number else None
         layout = with_likeliest(layout, reading.values[-1], reading.label, pinned_class)
-    columns = _columns(layout, replace(subject, reading=None))
+    elif subject.film:
+        layout = as_one_neuron(layout)
+    if subject.model and subject.model.info.points:
+        extras["plane"] = _plane(layout, subject.film or ((0, subject.model),), subject.dataset)
+    columns = _columns(layout, replace(subject, reading=None, film=(), dataset=None))
     sent = state.get(f"{key}-sent", ())
     data = extras | {
         "name": key,
         "folder": served(WEB / "diagram"),
+        "module": "main.js",
         "label": f"Network diagram: {label}",
         "height": height,
         "digests": list(columns),
@@ -90,8 +104,57 @@ def network_diagram(
         "names": [subject.classes[unit][:80] for unit in layout.columns[-1].units],
         "chosen": chosen and {"stage": chosen[0], "unit": chosen[1], "off": extras.get("off")},
     }
-    _diagram(key=key, data=data, on_event_change=lambda: _handle(key, on_event))
+    diagram_component(key=key, data=data, on_event_change=lambda: _handle(key, on_event))
     state[f"{key}-sent"] = set(columns)
+
+
+def plane_diagram(
+    key: str,
+    models: Model | Mapping[float, Model],
+    dataset: Dataset,
+    *,
+    label: str,
+    height: int = 420,
+    on_drag: Callable[[Model], None] | None = None,
+    on_event: Callable[[Event], None] | None = None,
+    **extras: Any,
+) -> None:
+    """The diagram of a network that reads points, beside the plane with its boundary.
+
+    Models by epoch are played as a film, once for each `filmName` among the extras. With `on_drag`,
+    weights can be dragged, and it is given the model that results. `actions` names buttons, by the
+    event that each sends. The other extras are those of `network_diagram`.
+    """
+    film = ((0.0, models),) if isinstance(models, Model) else tuple(models.items())
+
+    def handle(event: Event) -> None:
+        if event["action"] == "weight" and on_drag:
+            _, model = min(film, key=lambda shot: abs(shot[0] - event["epoch"]))
+            try:
+                on_drag(Drag.model_validate(event).applied_to(model))
+            except GlassnetError as error:
+                st.toast(plain(error), icon=":material/error:")
+        elif on_event:
+            on_event(event)
+
+    subject = replace(Subject.of(film[-1][1]), film=film, dataset=dataset)
+    network_diagram(
+        key, subject, label=label, height=height, room=4, on_event=handle,
+        draggable=bool(on_drag), **extras,
+    )  # fmt: skip
+
+
+@lru_cache(4)
+def _plane(layout: Layout, film: Film, dataset: Dataset | None) -> Payload:
+    frames = [plane_frame(layout, model, dataset) | {"epoch": epoch} for epoch, model in film]
+    model = film[-1][1]
+    shown = backdrop(model.classes, scatter(dataset, model.config) if dataset else {})
+    shown["frames"] = frames
+    return shown | {"digest": _digest(shown)}
+
+
+def _digest(payload: Payload) -> str:
+    return hashlib.sha256(json.dumps(payload).encode()).hexdigest()[:16]
 
 
 def _handle(key: str, on_event: Callable[[Event], None] | None) -> None:
@@ -118,6 +181,8 @@ def _columns(layout: Layout, subject: Subject) -> dict[str, Payload]:
     """By digest, so that the browser is sent only those that it does not have."""
     model, hidden, failing = subject.model, subject.hidden, subject.failing
     columns = structure(layout, model.weights if model else None, hidden[:failing])
+    if model and not model.info.has_images:
+        columns[0]["names"] = input_names(layout.network, model.info.feature_names)
     if failing is not None:
         columns[-1] = failed_column(hidden, failing)
-    return {hashlib.sha256(json.dumps(c).encode()).hexdigest()[:16]: c for c in columns}
+    return {_digest(column): column for column in columns}

@@ -85,6 +85,8 @@ def frame(layout: Layout, reading: Reading) -> Payload:
         step = spacing(reading.image.shape, LONGEST_IMAGE_SIDE)
         pixels = reading.image[::step, ::step].astype(np.uint8)
         described["image"] = {"shape": pixels.shape, "data": encode(pixels)}
+    elif model.info.points:
+        described["point"] = reading.image.tolist()
     if layout.opened is not None:
         described["opened"] = _all_units(layout, layout.opened, shown)
     return described

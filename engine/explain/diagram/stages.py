@@ -10,6 +10,7 @@ from ...nn.batchnorm import BatchNorm
 from ...nn.blocks import Residual
 from ...nn.convolution import Conv
 from ...nn.dense import Dense, Flatten
+from ...nn.features import Features
 from ...nn.layer import Array, Layer, Shape
 from ...nn.network import Network
 
@@ -95,7 +96,9 @@ def stages(network: Network) -> tuple[Stage, ...]:
     for index, layer in enumerate(network.layers):
         last, stop, shape = found[-1], index + 1, network.shapes[index + 1]
         pool = layer.window and not layer.inner and not network.parameters[index]
-        if type(layer) is Flatten or is_local(layer):
+        if index == 0 and type(layer) is Features:  # its terms are shown as the inputs
+            found[0] = Stage("input", 0, stop, stop, stop, shape)
+        elif type(layer) is Flatten or is_local(layer):
             unbroken = last.active == index and shape == network.shapes[index]
             found[-1] = replace(last, stop=stop, active=stop if unbroken else last.active)
         elif pool and last.kind != "input" and shape[2:] == last.shape[2:]:

@@ -6,14 +6,16 @@ import numpy as np
 
 from ...nn.dense import Flatten
 from ...nn.dropout import Dropout
+from ...nn.features import TERMS, Features
 from ...nn.layer import Array, Layer, Shape
+from ...nn.network import Network
 from ...nn.notation import format_layer
 from .packing import Payload, pack, spacing
 from .stages import Column, Layout, has_skip, is_local
 
 Field = tuple[tuple[int, int, int], ...]
 """For rows and for columns: pixel i sees `size` input pixels, from `first + i * jump` on."""
-LARGEST_KERNEL = 16
+LARGEST_KERNEL, LONGEST_NAME = 16, 60
 
 
 def structure(layout: Layout, weights: Array | None, hidden: Sequence[Layer]) -> list[Payload]:
@@ -60,6 +62,13 @@ def structure(layout: Layout, weights: Array | None, hidden: Sequence[Layer]) ->
     return columns
 
 
+def input_names(network: Network, features: Sequence[str]) -> list[str]:
+    """Of a network that reads rows with those features: what its input column holds."""
+    first = network.layers[0]
+    names = [TERMS[term] for term in first.chosen] if type(first) is Features else features
+    return [name[:LONGEST_NAME] for name in names]
+
+
 def failed_column(hidden: Sequence[Layer], index: int) -> Payload:
     """Stands for the layer that cannot work, and those after it."""
     return {
@@ -77,7 +86,7 @@ def failed_column(hidden: Sequence[Layer], index: int) -> Payload:
 
 def chip(layer: Layer, index: int) -> Payload:
     text = format_layer(layer)
-    short = layer.kind if layer.inner else " ".join(text.split()[:2])
+    short = layer.kind if layer.inner or type(layer) is Features else " ".join(text.split()[:2])
     return {"index": index, "text": short[:40], "full": text[:300]}
 
 

@@ -1,7 +1,10 @@
-// Loads the network diagram from diagram/, so that its code is not sent along with every stroke.
+// Loads the network diagram, or the plane alone, from diagram/, so that its code is not sent along with every stroke.
 
 export default function ({ data, parentElement, setTriggerValue }) {
   const root = parentElement.querySelector(".diagram");
-  root.loading ??= import(new URL(`${data.folder}/main.js`, document.baseURI)).then((main) => main.mount(root));
+  const load = (name) => import(new URL(`${data.folder}/${name}`, document.baseURI));
+  root.loading ??= Promise.all([load(data.module), load("dom.js").then((dom) => dom.addStyles(root))]).then(
+    ([module]) => module.mount(root),
+  );
   root.loading.then((diagram) => diagram.update(data, (event) => setTriggerValue("event", event)));
 }

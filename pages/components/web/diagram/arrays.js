@@ -31,6 +31,16 @@ class Packed {
   }
 }
 
+// The array that lies the share `t` of the way from one to another.
+export function between(from, to, t) {
+  if (!t) return from;
+  const limit = Math.max(from.limit, to.limit);
+  const [a, b] = [((1 - t) * from.limit) / (limit || 1), (t * to.limit) / (limit || 1)];
+  const later = to.levels;
+  const decoded = from.levels.map((level, at) => a * level + b * later[at]);
+  return Object.assign(new Packed({ shape: from.shape, limit }), { decoded });
+}
+
 // A copy of `parts` in which each packed array can be read.
 export function unpacked(parts) {
   return Object.fromEntries(

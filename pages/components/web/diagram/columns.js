@@ -12,15 +12,21 @@ const isPooled = (column) => isMap(column.shape) && `${column.shape}` !== `${col
 // What a unit is drawn from, in order, each with its width in cells.
 export function partsOf(column) {
   if (isImage(column)) return { image: 1.6 };
+  const label = column.names && { label: 0 };
+  if (column.watched) return { ...label, plot: 1, ...(column.last && { caption: 0 }) };
   const parts = column.pictured ? { kernel: column.kind === "conv" ? 0.62 : 1 } : {};
   if (column.last) return { ...parts, answer: 2.7 };
-  if (!isMap(column.shape)) return { ...parts, dot: 0.42 };
+  if (!isMap(column.shape)) return { ...label, ...parts, ...(column.plotted && { plot: 1 }), dot: 0.42 };
   return { ...parts, active: 1, ...(isPooled(column) && { out: 0.7 }) };
 }
 
 export const isDotted = (column) => `${Object.keys(partsOf(column))}` === "dot";
 
+export const longestInputName = ({ names, units }) => Math.max(0, ...units.map((unit) => names?.[unit].length ?? 0));
+
 function buildPart(name, cells) {
+  if (name === "label" || name === "caption") return element("span", name);
+  if (name === "plot") return element("span", "plot", element("canvas"));
   if (name === "dot") return element("i", "dot");
   if (name === "answer") {
     return element(
@@ -59,10 +65,12 @@ function buildLayers(column, diagram) {
     chip.classList.toggle("failing", index === data.editor?.failing);
     return element("span", "link", add(index), chip);
   });
-  if (column.kind === "input") chips.unshift(element("span", "link", column.shape.join("×").replace(/×1$/, "")));
+  const size = isImage(column) ? column.shape.join("×").replace(/×1$/, "") : `${whole(column.count)} inputs`;
+  if (column.kind === "input" && (isImage(column) || !chips.length)) chips.unshift(element("span", "link", size));
   if (column.last) {
     const open = () => diagram.send({ action: "layer", stage: column.stage });
-    const chip = data.unitsOpen ? button("chip", "softmax", open, "The output layer") : element("span", "", "softmax");
+    const text = column.units.length === 1 ? "sigmoid" : "softmax";
+    const chip = data.unitsOpen ? button("chip", text, open, "The output layer") : element("span", "", text);
     chips.push(element("span", "link", add(data.editor?.layers.length), chip));
   }
   return element("div", "layers", chips);
@@ -77,7 +85,7 @@ function buildFold(column, diagram) {
 
 function buildFooter(column, diagram) {
   const footer = element("footer", "", element("span", "size"));
-  if (column.count > column.units.length) {
+  if (column.count > column.units.length && !(column.last && column.watched)) {
     const text = `${column.units.length} of ${whole(column.count)}`;
     const open = () => diagram.send({ action: "open", stage: column.stage });
     footer.append(
@@ -110,6 +118,7 @@ export function strengthOf(frame, stage) {
 
 export function unitName(column, unit) {
   if (isImage(column)) return "The image";
+  if (column.names) return column.names[unit];
   return `${column.kind === "input" ? "Input" : isMap(column.shape) ? "Map" : "Unit"} ${whole(unit + 1)}`;
 }
 
@@ -139,7 +148,9 @@ export function paintColumn(column, section, diagram) {
     const dot = node.querySelector(".dot");
     const share = frame ? column.now.active.at(slot) / (column.now.active.limit || 1) : 0;
     if (dot) dot.style.setProperty("--fill", colour(share, strength * Math.abs(share) ** 0.6));
-    if (column.last) paintAnswer(node, column, slot, frame, data.names);
+    const label = node.querySelector(".label, .caption");
+    if (label) setText(label, (label.title = column.last ? data.names[slot] : column.names[column.units[slot]]));
+    if (column.last && !column.watched) paintAnswer(node, column, slot, frame, data.names);
     const chosen = data.chosen?.stage === column.stage && data.chosen.unit === column.units[slot];
     node.classList.toggle("chosen", chosen);
     node.classList.toggle("off", chosen && data.chosen.off);

@@ -12,6 +12,26 @@ export function button(className, text, onclick, label) {
   return made;
 }
 
+export function addStyles(root) {
+  const sheets = ["diagram.css", "cards.css", "plane.css"].map((name) =>
+    Object.assign(element("link"), { rel: "stylesheet", href: new URL(name, import.meta.url) }),
+  );
+  root.before(...sheets);
+  return Promise.all(sheets.map((sheet) => new Promise((resolve) => (sheet.onload = sheet.onerror = resolve))));
+}
+
+// A pen for a cleared canvas of that size in CSS pixels.
+export function penFor(canvas, cssWidth, cssHeight) {
+  const ratio = Math.min(devicePixelRatio, 2);
+  const [width, height] = [Math.round(cssWidth * ratio), Math.round(cssHeight * ratio)];
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+  const pen = canvas.getContext("2d");
+  pen.setTransform(ratio, 0, 0, ratio, 0, 0);
+  pen.clearRect(0, 0, width, height);
+  pen.lineCap = pen.lineJoin = "round";
+  return pen;
+}
+
 export function setText(node, text) {
   if (node.textContent !== text) node.textContent = text;
 }

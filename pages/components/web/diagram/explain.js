@@ -39,6 +39,7 @@ function through(steps, value) {
 }
 
 function sourceName(source, index) {
+  if (source.names) return source.names[index];
   if (!isImage(source)) return unitName(source, index).toLowerCase();
   const [, width, channels] = source.shape;
   const pixel = Math.floor(index / channels);
@@ -166,7 +167,7 @@ function plain({ column, slot, pixel }) {
           "sum",
           value,
         )
-      : [line("result", column.kind === "input" ? "value" : "it puts out", figure(value))]),
+      : [line("result", column.kind === "input" ? (column.plotted ? "value" : "value, scaled") : "it puts out", figure(value))]),
     through(column.steps, now.active.at(slot, ...pixel)),
   ];
 }

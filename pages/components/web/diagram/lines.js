@@ -1,6 +1,7 @@
 // The lines between columns, on one canvas behind them.
 
 import { isImage, strengthOf } from "./columns.js";
+import { penFor } from "./dom.js";
 import { colour } from "./paint.js";
 
 const GREY = "rgb(138 147 160 / 0.55)";
@@ -25,7 +26,7 @@ export function measure(diagram) {
   return { anchors, width: origin.width, height: origin.height };
 }
 
-function curve(pen, point, [a, from], [b, to]) {
+export function curve(pen, point, [a, from], [b, to]) {
   pen.beginPath();
   pen.moveTo(...point(a, from));
   pen.bezierCurveTo(...point((a + b) / 2, from), ...point((a + b) / 2, to), ...point(b, to));
@@ -71,13 +72,7 @@ function emphasis(column, slot, frame) {
 
 export function drawLines(diagram) {
   const { canvas, columns, frame, geometry, pointed } = diagram;
-  const ratio = Math.min(devicePixelRatio, 2);
-  const [width, height] = [Math.round(geometry.width * ratio), Math.round(geometry.height * ratio)];
-  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-  const pen = canvas.getContext("2d");
-  pen.setTransform(ratio, 0, 0, ratio, 0, 0);
-  pen.clearRect(0, 0, width, height);
-  pen.lineCap = pen.lineJoin = "round";
+  const pen = penFor(canvas, geometry.width, geometry.height);
   const point = diagram.upright ? (along, across) => [across, along] : (along, across) => [along, across];
 
   for (const column of columns.slice(1)) {
@@ -92,6 +87,10 @@ export function drawLines(diagram) {
       ];
       curve(pen, point, ...ends);
       arrowhead(pen, point, ends[frame?.backward ? 0 : 1], frame?.backward ? -1 : 1);
+      continue;
+    }
+    if (column.watched) {
+      diagram.film.weights.draw(pen, column);
       continue;
     }
     const lines = linesInto(column, columns[column.place - 1], values);

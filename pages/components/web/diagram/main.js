@@ -1,9 +1,10 @@
 // The network diagram: keeps what the server has sent, and fits it to the room that it has.
 
 import { unpacked } from "./arrays.js";
-import { buildColumn, isDotted, paintColumn, partsOf } from "./columns.js";
+import { buildColumn, isDotted, longestInputName, paintColumn, partsOf } from "./columns.js";
 import { element, figure, setText } from "./dom.js";
 import { Editor } from "./editor.js";
+import { Film } from "./film.js";
 import { drawLines, measure } from "./lines.js";
 import { Pointer } from "./pointer.js";
 import { Sheet } from "./sheet.js";
@@ -15,7 +16,9 @@ const KEYS = "Arrow keys move between units, and with Shift between pixels.";
 // By diagram, its columns by their digests. They outlive the element, as the server sends each once.
 const received = new Map();
 
-function legend(frame) {
+function legend({ frame, film, data }) {
+  if (film.watched)
+    return `Each square is the plane as one unit sees it. Orange is above 0 and blue below.${data.draggable ? " Drag a line up or down to change its weight, or a unit to change its bias." : ""}`;
   if (!frame) return "Grey lines are weights.";
   if (frame.overflowed) return "The numbers have overflowed; those are drawn as zero.";
   if (frame.backward)
@@ -26,18 +29,23 @@ function legend(frame) {
 class Diagram {
   canvas = element("canvas", "lines");
   board = element("div", "board");
+  scroller = element("div", "scroller", this.board);
   legend = element("p", "legend");
 
   constructor(root) {
     Object.assign(this, { root, pointer: new Pointer(this), sheet: new Sheet(this), form: new Editor(this) });
+    this.film = new Film(this);
     root.role = "group";
     root.ariaDescription = KEYS;
     root.append(
-      element("div", "scroller", this.board),
+      this.film.player.node,
+      this.scroller,
+      this.film.aside,
       this.legend,
       this.sheet.node,
       this.pointer.card,
       this.form.card,
+      ...this.film.weights.cards,
     );
     root.onkeydown = ({ key }) => {
       if (key !== "Escape") return;
@@ -64,6 +72,7 @@ class Diagram {
   dismiss() {
     this.form.close();
     this.pointer.point(null);
+    this.film.weights.close();
   }
 
   update(data, send) {
@@ -82,8 +91,13 @@ class Diagram {
       data.names,
       data.height,
       data.legend,
+      data.plane?.digest,
+      data.filmName,
+      data.actions,
+      data.growing,
     ]);
     this.send = send;
+    this.film.weights.answered();
     if (signature === this.signature) return;
     const before = this.columns;
     if (data.editor?.text !== this.data?.editor?.text) this.form.close();
@@ -93,10 +107,13 @@ class Diagram {
       place,
       last: column.kind === "dense" && place === columns.length - 1,
       pictured: place === 1 && !!column.kernels,
+      plotted: !!data.plane,
+      watched: !!data.plane && !data.frame,
       now: data.frame && unpacked(data.frame.columns[place]),
       nodes: before?.[place]?.nodes,
     }));
-    const outline = this.columns.map((c) => [c.stage, c.title, c.layers, c.shape, c.count, partsOf(c), c.folded]);
+    this.film.update(data);
+    const outline = this.columns.map((c) => [c.stage, c.title, c.layers, c.shape, c.count, partsOf(c), c.folded, c.names, c.units.length]);
     const built = JSON.stringify([
       outline,
       data.height,
@@ -129,10 +146,13 @@ class Diagram {
   fit() {
     const { root, columns, data } = this;
     const width = (this.width = root.clientWidth);
-    this.upright = width < Math.max(UPRIGHT_BELOW, NARROWEST_COLUMN * columns.length);
+    const set = (name, value) => root.style.setProperty(name, `${value}px`);
+    this.upright = !this.film.watched && width < Math.max(UPRIGHT_BELOW, NARROWEST_COLUMN * columns.length);
     root.classList.toggle("upright", this.upright);
     root.style.height = this.upright ? "" : `${data.height}px`;
-    const set = (name, value) => root.style.setProperty(name, `${value}px`);
+    if (this.film.watched) return this.film.fit(width, set);
+    const label = Math.min(width / 6, 6 + 6.4 * longestInputName(columns[0]));
+    set("--label", label);
     const name = Math.min(
       Math.max(26, 16 + 6.6 * Math.max(...data.names.map(({ length }) => length))),
       this.upright ? 110 : width / 8,
@@ -147,7 +167,7 @@ class Diagram {
       24 * isDotted(column) +
       (name - 12) * column.last +
       100 * (column.kind === "failed");
-    const fixed = 28 + columns.map(extra).reduce((a, b) => a + b);
+    const fixed = 28 + label + columns.map(extra).reduce((a, b) => a + b);
     const resize = (tallest) => {
       const cell = Math.floor(Math.max(22, Math.min(tallest, (width - fixed) / (cells + 0.95 * (columns.length - 1)))));
       set("--cell", cell);
@@ -157,29 +177,24 @@ class Diagram {
     };
     resize(Math.min(58, data.height / 11));
     resize(Math.min(58, (this.board.querySelector(".body").clientHeight - 10) / 8 - 6));
+    if (data.plane) this.film.fitPictures(parseFloat(root.style.getPropertyValue("--cell")));
   }
 
   draw(refit) {
     this.root.ariaLabel = this.data.label;
-    setText(this.legend, this.data.legend || legend(this.frame));
+    setText(this.legend, this.data.legend || legend(this));
     this.columns.forEach((column, place) => paintColumn(column, this.sections[place], this));
     const names = `${this.data.names}`;
     if (refit || names !== this.names) {
       this.fit();
       Object.assign(this, { names, geometry: measure(this) });
     }
-    drawLines(this);
+    if (this.data.plane) this.film.draw();
+    if (!this.film.watched) drawLines(this);
     this.pointer.refresh();
     this.sheet.update();
     this.root.dataset.drawn = performance.now();
   }
 }
 
-export async function mount(root) {
-  const sheets = ["diagram.css", "cards.css"].map((name) =>
-    Object.assign(element("link"), { rel: "stylesheet", href: new URL(name, import.meta.url) }),
-  );
-  root.before(...sheets);
-  await Promise.all(sheets.map((sheet) => new Promise((resolve) => (sheet.onload = sheet.onerror = resolve))));
-  return new Diagram(root);
-}
+export const mount = (root) => new Diagram(root);

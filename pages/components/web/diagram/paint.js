@@ -13,7 +13,7 @@ export function colour(share, alpha = opacity(share)) {
   return `rgb(${(share < 0 ? BLUE : ORANGE).join(" ")} / ${alpha.toFixed(3)})`;
 }
 
-function fill(canvas, height, width, write) {
+export function fill(canvas, height, width, write) {
   if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
   const image = new ImageData(width, height);
   for (let row = 0, at = 0; row < height; row++) {
