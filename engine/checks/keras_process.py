@@ -13,7 +13,7 @@ from ..export.keras.twin import Builder, Stock, twin_optimizer
 from ..export.tables import Placed, placed
 from ..nn.dropout import Dropout
 from ..training.config import RunConfig
-from .samples import RATE, STEPS, Arrays, Sample, Trial, pattern
+from .samples import RATE, STEPS, Arrays, NetworkSample, Sample, pattern
 
 
 class _PatternBuilder(Builder):
@@ -22,7 +22,7 @@ class _PatternBuilder(Builder):
         return lambda x: x * mask
 
 
-def findings(trials: list[Trial]) -> list[tuple[list[Arrays], list[Arrays]]]:
+def findings(trials: list[NetworkSample]) -> list[tuple[list[Arrays], list[Arrays]]]:
     """For each trial: of every layer alone, and of the whole network."""
     keras.config.set_floatx("float64")
     keras.config.set_dtype_policy("float64")
@@ -46,7 +46,7 @@ def _alone(sample: Sample) -> Arrays:
     return {"y": y.numpy()} | {f"d{n}": d.numpy().reshape(like[n].shape) for n, d in gradients}
 
 
-def _whole(trial: Trial) -> list[Arrays]:
+def _whole(trial: NetworkSample) -> list[Arrays]:
     network = trial.network
     model, variables = _model(placed(network, trial.weights), trial.config)
     places = [

@@ -14,7 +14,7 @@ from ..nn.notation import format_layer
 from ..training.config import RunConfig
 from . import finite_differences, twins
 from .finite_differences import finite_difference_errors, loss_errors, same_random_numbers
-from .samples import Arrays, Trial, make_trial, relative_errors
+from .samples import Arrays, NetworkSample, make_trial, relative_errors
 
 DIFFERENCES, TRAINING, KERAS = "finite differences", "the training path", "Keras"
 LIMITS = {DIFFERENCES: finite_differences.TOLERANCE, TRAINING: twins.TOLERANCE, KERAS: 1e-4}
@@ -74,7 +74,7 @@ def run_checks(
 
 
 def against_differences(
-    trial: Trial, progress: Callable[[float], object] = lambda done: None
+    trial: NetworkSample, progress: Callable[[float], object] = lambda done: None
 ) -> Errors:
     errors: Errors = {}
     for index, sample in enumerate(trial.samples):
@@ -83,14 +83,14 @@ def against_differences(
     return errors | {("JCE", array): e for array, e in loss_errors(trial.y(0)[:8]).items()}
 
 
-def against_training(trial: Trial) -> Errors:
+def against_training(trial: NetworkSample) -> Errors:
     alone = [twins.by_twin(sample) for sample in trial.samples]
     with same_random_numbers():
         whole = twins.by_training(trial)
     return against(trial, alone, whole)
 
 
-def keras_findings(trials: list[Trial]) -> list[tuple[list[Arrays], list[Arrays]]]:
+def keras_findings(trials: list[NetworkSample]) -> list[tuple[list[Arrays], list[Arrays]]]:
     """All in one child process. It takes our layers only, so a user's is refused before that."""
     for trial in trials:
         if kinds := trial.config.user_kinds:
@@ -98,7 +98,7 @@ def keras_findings(trials: list[Trial]) -> list[tuple[list[Arrays], list[Arrays]
     return list(in_keras("checks.keras_process:findings", trials))
 
 
-def against(trial: Trial, alone: list[Arrays], whole: list[Arrays]) -> Errors:
+def against(trial: NetworkSample, alone: list[Arrays], whole: list[Arrays]) -> Errors:
     """The worse of two errors for each array: from its layer alone, and in the whole network."""
     errors: Errors = {}
     with same_random_numbers():
@@ -114,5 +114,5 @@ def against(trial: Trial, alone: list[Arrays], whole: list[Arrays]) -> Errors:
     return errors
 
 
-def _name(trial: Trial, index: int) -> str:
+def _name(trial: NetworkSample, index: int) -> str:
     return f"{index + 1}. {format_layer(trial.network.layers[index])}"

@@ -116,7 +116,7 @@ def random_parameters(layer: Layer, shape: Shape, rng: np.random.Generator) -> A
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class NetworkSample:
     """A whole network, with one batch, and labels for each of a few steps on it.
 
     The labels change, since under a steady gradient a wrong β in Adam would not show.
@@ -154,7 +154,7 @@ class Trial:
         return self.by_layer(Z, network.gradient(contexts), weights - self.weights)
 
 
-def make_trial(config: RunConfig, shape: Shape, classes: int) -> Trial:
+def make_trial(config: RunConfig, shape: Shape, classes: int) -> NetworkSample:
     """With the config's own batch size, unless that would take long."""
     network, rng = config.network(shape, classes), np.random.default_rng(config.seed)
     if 4 * training_bytes(network, EXAMPLES, 1, plain=True) > usable_memory():
@@ -170,4 +170,4 @@ def make_trial(config: RunConfig, shape: Shape, classes: int) -> Trial:
     # Keras rounds these to float32 even in float64, which would cost Adam four digits.
     betas = {name: float(np.float32(getattr(config, name))) for name in ("beta1", "beta2")}
     x, labels = rng.standard_normal((n, *shape)), list(rng.integers(classes, size=(STEPS, n)))
-    return Trial(config.model_copy(update=betas), network, weights, x, labels, samples)
+    return NetworkSample(config.model_copy(update=betas), network, weights, x, labels, samples)

@@ -16,7 +16,7 @@ from ..nn.optimizers import GradientDescent
 from ..nn.scaling import Scaling
 from ..nn.training import UpdateRule
 from ..training.trainer import team_for, update_rule
-from .samples import RATE, STEPS, Arrays, Sample, Trial, pattern, steady_generator
+from .samples import RATE, STEPS, Arrays, NetworkSample, Sample, pattern, steady_generator
 
 TOLERANCE = 1e-6
 
@@ -51,7 +51,7 @@ def by_twin(sample: Sample) -> Arrays:
     return found
 
 
-def by_training(trial: Trial) -> list[Arrays]:
+def by_training(trial: NetworkSample) -> list[Arrays]:
     """The whole network, as a trainer runs it: fused, recorded, and cut into lanes."""
     network, n, rule = trial.network, len(trial.x), update_rule(trial.config, trial.network)
     job = Job(
@@ -64,7 +64,7 @@ def by_training(trial: Trial) -> list[Arrays]:
     return trial.by_layer(Z, gradient, _steps(trial, job, [RATE] * STEPS)[2] - trial.weights)
 
 
-def _steps(trial: Trial, job: Job, rates: list[float]) -> tuple[Array, Array, Array]:
+def _steps(trial: NetworkSample, job: Job, rates: list[float]) -> tuple[Array, Array, Array]:
     """The last logits and the last step, and the weights."""
     team, n = team_for(job, cores=1), len(trial.x)
     team.weights[:] = trial.weights

@@ -14,14 +14,16 @@ from ..training.config import RunConfig
 from .output import AsJson, print_json, print_table, require_new, write_new
 from .training import ConfigFile, DatasetName, Preset, chosen_config, progress_bar
 
-Files = Annotated[
+LayerFiles = Annotated[
     list[Path] | None,
-    typer.Argument(metavar="[FILE]...", help="Files of layers, or folders. This runs their code."),
+    typer.Argument(
+        metavar="[FILE]...", help="LayerFiles of layers, or folders. This runs their code."
+    ),
 ]
 
 
 def check(
-    files: Files = None,
+    files: LayerFiles = None,
     preset: Preset = None,
     config: ConfigFile = None,
     dataset: DatasetName = None,

@@ -16,7 +16,7 @@ from .parallel.job import Job
 from .parallel.plan import slice_size
 from .update import moment_units, update
 
-Batches = Iterator[tuple[Array, Array, float]]
+RatedBatches = Iterator[tuple[Array, Array, float]]
 
 
 class Solo:
@@ -56,7 +56,7 @@ class Solo:
         forward = bind(job.network, twin_contexts(job.network, self.weights))
         return forward(scaled(job.scaling, images, job.precision))[0]
 
-    def _steps(self, batches: Batches, done: int, rng: np.random.Generator) -> Iterator[Array]:
+    def _steps(self, batches: RatedBatches, done: int, rng: np.random.Generator) -> Iterator[Array]:
         job, g = self.job, self.last_step
         mode = Mode(True, rng, keeps_statistics=True, draw=job.draws)
         forward = bind(job.network, twin_contexts(job.network, self.weights, g, mode))
@@ -74,7 +74,7 @@ class Plain(Solo):
         job = self.job
         return job.network.trace(self.weights, job.scaling(images, job.precision))[-1]
 
-    def _steps(self, batches: Batches, done: int, rng: np.random.Generator) -> Iterator[Array]:
+    def _steps(self, batches: RatedBatches, done: int, rng: np.random.Generator) -> Iterator[Array]:
         job, units = self.job, moment_units(self.job.rule.optimizer).astype(self.job.precision)
         inputs = ((job.scaling(images, job.precision), y, alpha) for images, y, alpha in batches)
         moments = self.moments * units

@@ -26,13 +26,16 @@ def kinds_in(module: ModuleType) -> dict[str, type[Layer]]:
     }
 
 
-LAYERS: Kinds = {
-    kind: layer
-    for module in iter_modules([str(Path(__file__).parent)])
-    if module.name not in ("notation", "network", "training")  # those build on this one
-    for kind, layer in kinds_in(import_module(f".{module.name}", __package__)).items()
-}
-"""Every layer in this folder. A new one needs only its file."""
+def _kinds_in_this_folder() -> Kinds:
+    found: dict[str, type[Layer]] = {}
+    for module in iter_modules([str(Path(__file__).parent)]):
+        if module.name not in ("notation", "network", "training"):  # those build on this one
+            found |= kinds_in(import_module(f".{module.name}", __package__))
+    return dict(sorted(found.items()))
+
+
+LAYERS = _kinds_in_this_folder()
+"""A new layer needs only its file."""
 
 
 def format_layer(layer: Layer) -> str:

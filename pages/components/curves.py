@@ -54,6 +54,8 @@ def training_curves(curve: Array, config: RunConfig, at: Progress, revision: str
         ):
             x, y = numbers(points["epoch"]), numbers(points[f"{column}_{measure}"])
             legend = {"name": name, "legendgroup": name, "showlegend": axis == "y"}
+            lone = {"mode": "markers"} if len(y) - y.count(None) == 1 else {}  # no line would show
+            style = style | lone
             traces.append({"type": "scatter", "x": x, "y": y, "yaxis": axis, **legend, **style})
 
     marks = [(step / at.steps_per_epoch, f"α = {rate:g}") for step, rate in config.rate_changes]

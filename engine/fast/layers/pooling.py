@@ -10,9 +10,9 @@ from ...nn.pooling import AveragePool, GlobalAveragePool, MaxPool
 from .context import TwinContext
 from .layout import blank, constant, contiguous, deinterleave, interleave
 
-Share = Callable[[Array, list[Array]], None]
+Unmerge = Callable[[Array, list[Array]], None]
 """Shares a gradient out among the arrays that were merged."""
-Merge = Callable[[list[Array]], tuple[Array, Share]]
+Merge = Callable[[list[Array]], tuple[Array, Unmerge]]
 
 
 def max_pool(layer: MaxPool, x: Array, context: TwinContext) -> tuple[Array, Backward]:
@@ -55,7 +55,7 @@ def _pool(x: Array, s: int, merge: Merge) -> tuple[Array, Backward]:
     return y, backward
 
 
-def _largest(parts: list[Array]) -> tuple[Array, Share]:
+def _largest(parts: list[Array]) -> tuple[Array, Unmerge]:
     largest, wins = parts[0], []
     for part in parts[1:]:
         wins.append(part > largest)
@@ -69,7 +69,7 @@ def _largest(parts: list[Array]) -> tuple[Array, Share]:
     return largest, share
 
 
-def _mean(parts: list[Array]) -> tuple[Array, Share]:
+def _mean(parts: list[Array]) -> tuple[Array, Unmerge]:
     mean = reduce(np.add, parts)
     mean *= 1 / len(parts)
 

@@ -15,7 +15,7 @@ from ...nn.training import UpdateRule
 from ..layers.context import Draws, random_draws
 from ..layers.matmul import LINE
 from .plan import Plan, cut
-from .shared_memory import Layout
+from .shared_memory import Allocation
 
 
 class Warps(Protocol):
@@ -61,7 +61,7 @@ class Job:
         lanes = self.plan.lanes if n >= self.plan.lanes else 1
         return cut(0, n, lanes, 4 if n >= 16 * lanes else 1)
 
-    def layout(self, members: int) -> Layout:
+    def layout(self, members: int) -> Allocation:
         network, lanes, number = self.network, self.plan.lanes, self.precision
         lines = -(-network.trainable // LINE) * LINE
         widest = max(after[-1] for _, _, after in leaves(network.layers, network.shapes[0]))

@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike
 
 from ...nn.layer import Array, Shape
 
-Layout = dict[str, tuple[Shape, DTypeLike]]
+Allocation = dict[str, tuple[Shape, DTypeLike]]
 
 
 class SharedArrays:
@@ -21,7 +21,7 @@ class SharedArrays:
     A child opens it with the parent's `handle`: a tag on Windows, else an inherited descriptor.
     """
 
-    def __init__(self, layout: Layout, handle: int | None = None) -> None:
+    def __init__(self, layout: Allocation, handle: int | None = None) -> None:
         sizes = [prod(shape) * np.dtype(kind).itemsize for shape, kind in layout.values()]
         starts = np.cumsum([0, *((size + 4095) // 4096 * 4096 for size in sizes)]).tolist()
         self.inherited: tuple[int, ...] = ()

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from ...nn.layer import Array, Shape
-from .memory import Block, Scratch, View
+from .memory import Buffer, BufferView, Scratch
 from .standin import StandIn, assign
 
 Calls = list[Callable[[], object]]
@@ -19,7 +19,7 @@ def play(calls: Calls) -> None:
 
 
 class Call(NamedTuple):
-    """function(*arguments, out=out). An array is a `View` if it is an intermediate result."""
+    """function(*arguments, out=out). An array is a `BufferView` if it is an intermediate result."""
 
     function: Any
     arguments: list[Any]
@@ -27,8 +27,8 @@ class Call(NamedTuple):
     stage: int
 
     @property
-    def blocks(self) -> list[Block]:
-        return [each.block for each in (*self.arguments, self.out) if isinstance(each, View)]
+    def buffers(self) -> list[Buffer]:
+        return [each.buffer for each in (*self.arguments, self.out) if isinstance(each, BufferView)]
 
     @property
     def elementwise(self) -> bool:
@@ -37,7 +37,8 @@ class Call(NamedTuple):
     def ready(self) -> Callable[[], object]:
         """The call on real arrays, in the form that NumPy is quickest to accept."""
         *arguments, out = (
-            each.array() if isinstance(each, View) else each for each in (*self.arguments, self.out)
+            each.array() if isinstance(each, BufferView) else each
+            for each in (*self.arguments, self.out)
         )
         if self.function is assign:
             return partial(out.__setitem__, ..., *arguments)
@@ -84,10 +85,10 @@ class Recording:
     def stages(self, scratch: Scratch | None = None, own: Scratch | None = None) -> list[Calls]:
         """Results that must outlast a pause go in `own`, and all others in `scratch`."""
         calls = _needed(self._calls)
-        blocks = _lifetimes(calls)
-        passing = {b: calls[b.first].stage == calls[b.last].stage for b in blocks}
-        (scratch or Scratch()).place([block for block in blocks if passing[block]])
-        (own or Scratch()).place([block for block in blocks if not passing[block]])
+        buffers = _lifetimes(calls)
+        passing = {b: calls[b.first].stage == calls[b.last].stage for b in buffers}
+        (scratch or Scratch()).place([buffer for buffer in buffers if passing[buffer]])
+        (own or Scratch()).place([buffer for buffer in buffers if not passing[buffer]])
         return [[c.ready() for c in calls if c.stage == stage] for stage in range(self.stage + 1)]
 
     def _note(self, function: Any, *arguments: Any, out: Any) -> None:
@@ -100,29 +101,29 @@ class Recording:
 
 def _needed(calls: list[Call]) -> list[Call]:
     """The calls that lead to a watched array. In prediction, those for `backward` do not."""
-    kept, read = [], set[Block]()
+    kept, read = [], set[Buffer]()
     for call in reversed(calls):
-        if not isinstance(call.out, View) or call.out.block in read:
+        if not isinstance(call.out, BufferView) or call.out.buffer in read:
             kept.append(call)
-            read.update(call.blocks)
+            read.update(call.buffers)
     return kept[::-1]
 
 
-def _lifetimes(calls: list[Call]) -> list[Block]:
-    """The blocks that need a place. A result overwrites an input that nothing else will read."""
-    blocks = []
+def _lifetimes(calls: list[Call]) -> list[Buffer]:
+    """The buffers that need a place. A result overwrites an input that nothing else will read."""
+    buffers = []
     for index, call in enumerate(calls):
-        for block in call.blocks:
-            if block.first < 0:
-                block.first = index
-                blocks.append(block)
-            block.last = index
-    for block in blocks:
-        call = calls[block.first]
+        for buffer in call.buffers:
+            if buffer.first < 0:
+                buffer.first = index
+                buffers.append(buffer)
+            buffer.last = index
+    for buffer in buffers:
+        call = calls[buffer.first]
         for given in call.arguments if call.elementwise else ():
-            if isinstance(given, View) and given[1:] == call.out[1:]:
-                home = given.block.overwrites or given.block
-                if home.last == block.first and home.size == block.size:
-                    block.overwrites, home.last = home, block.last
+            if isinstance(given, BufferView) and given[1:] == call.out[1:]:
+                home = given.buffer.overwrites or given.buffer
+                if home.last == buffer.first and home.size == buffer.size:
+                    buffer.overwrites, home.last = home, buffer.last
                     break
-    return [block for block in blocks if not block.overwrites]
+    return [buffer for buffer in buffers if not buffer.overwrites]

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from ...nn.layer import Array
-from .memory import Block, View
+from .memory import Buffer, BufferView
 
 Note = Callable[..., None]
 """note(function, *arguments, out=result) writes one call down."""
@@ -25,20 +25,20 @@ def assign(values: Any, out: Array) -> None:
 
 
 class StandIn(NDArrayOperatorsMixin):
-    """Stands for `array` itself or, given a block, for an array laid out like it in that block."""
+    """Stands for `array` itself or, given a buffer, for one laid out like it in that buffer."""
 
-    def __init__(self, note: Note, array: Array, block: Block | None, origin: int = 0) -> None:
-        self._note, self._array, self._block, self._origin = note, array, block, origin
+    def __init__(self, note: Note, array: Array, buffer: Buffer | None, origin: int = 0) -> None:
+        self._note, self._array, self._buffer, self._origin = note, array, buffer, origin
 
     @classmethod
     def new(cls, note: Note, like: Array) -> "StandIn":
-        return cls(note, like, Block(like.nbytes), like.ctypes.data)
+        return cls(note, like, Buffer(like.nbytes), like.ctypes.data)
 
-    def place(self) -> Array | View:
-        if self._block is None:
+    def place(self) -> Array | BufferView:
+        if self._buffer is None:
             return self._array
         offset = self._array.ctypes.data - self._origin
-        return View(self._block, offset, self.shape, self.strides, self.dtype)
+        return BufferView(self._buffer, offset, self.shape, self.strides, self.dtype)
 
     def __len__(self) -> int:
         return len(self._array)
@@ -90,7 +90,7 @@ class StandIn(NDArrayOperatorsMixin):
     __bool__ = __array__
 
     def _view(self, array: Array) -> "StandIn":
-        return StandIn(self._note, array, self._block, self._origin)
+        return StandIn(self._note, array, self._buffer, self._origin)
 
     def _call(self, function: Any, *arguments: Any, **options: Any) -> Any:
         """Any other function or method. A view of this array needs no call at all."""
