@@ -3,9 +3,12 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from engine.data.dataset import DatasetInfo
+from engine.data.drawn import sketchbooks
 from engine.predict.answers import reads_digits
 from engine.runs.run import Run
 from pages.components import navigation
+from pages.components.assets import WEB
 from pages.components.camera import live_camera
 from pages.components.canvas import canvas
 from pages.components.choices import kept
@@ -22,13 +25,14 @@ def render(title_row: DeltaGenerator) -> None:
     if run is None:
         return
     info = run.record.dataset
+    st.html(WEB / "photo.css")
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         # A choice for each kind of picture, so that clothes never open on the pad for digits.
         source = kept(
             st.segmented_control,
             "Source",
             f"predict.{info.preparation}",
-            "Draw" if info.preparation == "handwriting" else "Upload",
+            _first_source(info),
             options=list(SOURCES),
             required=True,
             format_func=lambda name: f":material/{SOURCES[name]}: {name}",
@@ -38,6 +42,13 @@ def render(title_row: DeltaGenerator) -> None:
         training = run.state().active
         fragment(_weights_note, every=2 if training else None)(run, training)
     fragment({"Draw": _draw, "Upload": uploads, "Camera": _camera}[source])(run, number)
+
+
+def _first_source(info: DatasetInfo) -> str:
+    """The one that the dataset's own pictures came from."""
+    if info.preparation == "handwriting":
+        return "Draw"
+    return "Camera" if info.name in sketchbooks() else "Upload"
 
 
 def _weights_note(run: Run, training: bool) -> None:

@@ -34,7 +34,6 @@ if TYPE_CHECKING:
 
 PAD, PHOTO, FRAME = ".pad.png", ".photo.png", ".photo.jpg"
 """The suffixes of originals."""
-PHOTO_SHAPE = (224, 224, 3)
 
 
 class Cover(Versioned, frozen=True):
@@ -216,6 +215,8 @@ class Sketchbook:
 
 def start_sketchbook(name: str, classes: Iterable[str], *, things: bool = False) -> Sketchbook:
     """For drawings and writing, in MNIST's form; or for photos of `things`, in colour."""
+    from .forms import PHOTO_SHAPE
+
     cover = Cover(
         name=free_name(name),
         classes=_distinct(classes),

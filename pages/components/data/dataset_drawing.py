@@ -9,14 +9,15 @@ from engine.data.user_datasets import own_folders
 from engine.errors import GlassnetError
 from engine.runs.transfer import recipe_from, starting_points
 
-from .. import address, navigation
+from .. import address
 from ..camera import recording_camera
 from ..canvas import canvas, drawing, wipe
 from ..choices import kept
 from ..clicks import action_button
+from ..download import train_and_watch, weights_note
 from ..faults import fragment, guard
 from ..removal import put_back_button, removable_pictures, removable_row
-from ..run_picker import begin, run_labels
+from ..run_picker import run_labels
 from ..text import plain
 from .dataset_browser import delete_button
 
@@ -194,8 +195,8 @@ def _train(book: Sketchbook, photos: bool) -> None:
             label_visibility="collapsed",
             width=300,
         )
-    if train and info:
+    if info:
         config = recipe_from(info, runs.get(chosen or ""))
-        begin(config)
-        address.set_settings(config)
-        navigation.go("train")
+        weights_note(config)
+        if train:
+            train_and_watch(config)

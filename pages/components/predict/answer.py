@@ -7,12 +7,15 @@ import streamlit as st
 from PIL import ImageDraw
 from streamlit.delta_generator import DeltaGenerator
 
+from engine.data.forms import holds_photos
 from engine.errors import GlassnetError
-from engine.explain.attribution import nearest_training_images, occlusion_map
+from engine.explain.attribution import heat_map, nearest_training_images
 from engine.explain.diagram import Reading
+from engine.pictures.open import Source
 from engine.predict.answers import Answer, Number, classify, read_number
 from engine.runs.run import Run
 from engine.training.model import Model
+from engine.training.pretrained import is_pretrained
 
 from .. import address
 from ..choices import kept
@@ -20,6 +23,7 @@ from ..colours import BLUE, ORANGE
 from ..diagram import Subject, network_diagram, steady_units
 from ..faults import guard
 from ..images import diverging, gallery
+from .photo import likeliest, where_it_looked
 from .teaching import teaching
 
 DETAIL = "predict.detail"
@@ -28,7 +32,7 @@ DETAILS = ("How it was prepared", "Why this answer", "Wrong? Teach it")
 
 def show_reading(
     run: Run,
-    picture: bytes | None,
+    picture: Source | None,
     number: bool,
     hint: str,
     *,
@@ -51,13 +55,24 @@ def show_reading(
             shown = _headline(answer, answer.label)
     except GlassnetError as error:
         shown = f'<p class="hint" role="alert">{escape(str(error))}</p>'
-    (headline or st).html(f'<div class="reading">{shown}</div>')
+    photos = holds_photos(model.info)
+    if photos and answer:
+        # Other networks' maps take a pass for each place that is covered: too slow to be live.
+        mapped = not live or is_pretrained(model.config)
+        pictures = where_it_looked(model, answer, with_photo=not live) if mapped else ""
+        st.html(f'<div class="photo-reading">{pictures}<div>{shown}{likeliest(answer)}</div></div>')
+    else:
+        (st if photos else headline or st).html(f'<div class="reading">{shown}</div>')
     if number:
+        return
+    if photos and (live or not answer):
+        st.caption("Freeze the picture to see inside the network, or to teach it." * live)
         return
     reading = Reading.of(model, answer.pixels) if answer else None
     subject = Subject.of(model, reading, steady_units(run))
     label = f"it reads {answer.label}" if answer else "waiting for a picture"
-    height = 340 if address.choice(DETAIL) else 490 if headline else 400  # all on the first screen
+    # All on the first screen.
+    height = 340 if photos or address.choice(DETAIL) else 490 if headline else 400
     network_diagram("reading-diagram", subject, label=label, height=height)
     detail = kept(st.pills, "Details", DETAIL, None, options=DETAILS, label_visibility="collapsed")
     if detail and live:
@@ -103,7 +118,7 @@ def _number(number: Number) -> str:
 def _why(run: Run, model: Model, answer: Answer) -> None:
     pixels = answer.pixels
     left, right = st.columns([2, 3])
-    support = diverging(occlusion_map(model, pixels, answer.index))
+    support = diverging(heat_map(model, pixels, answer.index))
     left.caption("Orange supports the answer, blue opposes it.")
     left.html(gallery([pixels, support], ["Picture", "What mattered"], size=110))
     with right, guard():

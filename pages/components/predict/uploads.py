@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from engine.data.forms import holds_photos
 from engine.errors import GlassnetError
 from engine.predict.answers import classify, read_number
 from engine.predict.tables import is_table
@@ -20,6 +21,7 @@ from ..removal import put_back_button, removed
 from ..table_answers import table_answers
 from ..text import csv_bytes, plain
 from .answer import show_reading
+from .photo import sample_photo
 
 
 def uploads(run: Run, number: bool) -> None:
@@ -48,6 +50,9 @@ def uploads(run: Run, number: bool) -> None:
     with right, guard():
         if chosen and is_table((chosen.name, chosen.getvalue())):
             table_answers(run, chosen)
+        elif not chosen and holds_photos(run.record.dataset) and (sample := sample_photo(run)):
+            left.caption(plain(f"{sample[1]} Upload your own, one or many."))
+            show_reading(run, sample[0], number, "")
         else:
             hint = "Upload one picture or many, or a CSV table of pixels."
             show_reading(run, chosen.getvalue() if chosen else None, number, hint)

@@ -9,14 +9,16 @@ from engine.runs import control
 from engine.runs.prints import printed
 from engine.runs.run import Run
 from engine.runs.state import next_rate
+from engine.training.pretrained import is_pretrained
 from engine.training.progress import State
 
 from .. import address, navigation
 from ..clicks import action_button
-from ..download import ensure_dataset, retried
+from ..download import ensure_downloads, missing_weights, retried
 from ..faults import fragment, guard
 from ..run_picker import begin
 from ..still_training import queue_note
+from .pretrained_run import features_bar, fine_tune_button, fine_tuning_verdict
 
 
 def run_buttons(run: Run | None, state: State | None, can_train: bool) -> None:
@@ -33,8 +35,12 @@ def run_buttons(run: Run | None, state: State | None, can_train: bool) -> None:
             _steer(row, run, state)
             (_more_epochs if state.status == "finished" else _learning_rate)(row, run)
             _next_steps(row, run, state)
+            fine_tuning_verdict(run)
+        missing_weights(address.settings())
     if run and state and state.status == "queued":
         fragment(_queued, every=1)(run)
+    elif run and state and state.active and is_pretrained(run.config):
+        fragment(features_bar, every=0.4)(run)
     elif run and state and run.config.user_kinds:
         fragment(_prints, every=1 if state.active else None)(run)
 
@@ -82,6 +88,7 @@ def _learning_rate(row: DeltaGenerator, run: Run) -> None:
 
 
 def _next_steps(row: DeltaGenerator, run: Run, state: State) -> None:
+    fine_tune_button(row, run)
     if state.best_step is not None:  # a link, since `go` would leave an empty sidebar behind
         row.page_link(navigation.page("predict"), label="Try it")
     if state.status == "finished" and _press(row, "Export", "download", run.id):
@@ -101,6 +108,6 @@ def _prints(run: Run) -> None:
 
 
 def _train(one_epoch: bool = False) -> None:
-    if ensure_dataset(address.settings().dataset):
+    if ensure_downloads(address.settings()):
         begin(address.settings(), one_epoch=one_epoch)
         st.rerun()
