@@ -12,7 +12,7 @@ from pages.components.faults import guard
 from pages.components.run_picker import pick_run
 from pages.components.text import plain
 from pages.components.train.diagnosis import diagnosis
-from pages.components.train.layer_editor import EDITING, layer_editor, planned_network
+from pages.components.train.layer_editor import EDITING, layer_editor, planned_network, plans_points
 from pages.components.train.live_run import live_run, no_curves
 from pages.components.train.run_buttons import run_buttons
 from pages.components.train.run_settings import run_settings
@@ -43,19 +43,32 @@ def render(title_row: DeltaGenerator) -> None:
     if run and state:
         _show(run, state, notes)
         return
+    if plans_points():
+        layer_editor(planned, height=480, room=4)
+        return
     left, right = st.columns([5, 2], gap="medium")
     with left:
         layer_editor(planned, height=480, room=4)
     with right:
         st.write("Press **Train** to teach this network. Its progress will show here.")
+        start = "New to this? Start with one neuron"
+        st.page_link(navigation.page("learn"), label=start, icon=":material/school:")
         no_curves(address.settings())
 
 
 def _editing(switch: DeltaGenerator, run: Run) -> bool:
-    """The editor closes when another run is chosen or begun, so that this one is in view."""
-    if st.session_state.setdefault("edited-beside", run.id) != run.id:
-        st.session_state["edited-beside"] = run.id
+    """The editor closes when another run is chosen or begun, so that this one is in view.
+
+    It opens when the sidebar is given other points or inputs, so that those are.
+    """
+    config, state = address.settings(), st.session_state
+    planned = config.dataset, config.layers
+    earlier_run, earlier_plan = state.get("edited-beside", (run.id, None))
+    state["edited-beside"] = run.id, planned
+    if earlier_run != run.id:
         address.choose(EDITING, False)
+    elif earlier_plan != planned and plans_points():
+        address.choose(EDITING, planned != (run.config.dataset, run.config.layers))
     with switch:
         return bool(kept(st.toggle, "Edit layers", EDITING, False))
 
@@ -70,7 +83,8 @@ def _show(run: Run, state: State, notes: DeltaGenerator) -> None:
             st.caption(
                 f"Predictions and the test score use {run.weights_in_use()}.", width="stretch"
             )
-        kept(st.toggle, "Show first-layer weights as change since the start", AS_CHANGE, False)
+        if not run.record.dataset.points:
+            kept(st.toggle, "Show first-layer weights as change since the start", AS_CHANGE, False)
     run_settings(run)
     if not state.active:
         with notes, guard():  # last, as it can take a moment the first time

@@ -1,5 +1,6 @@
 """A run at one step of its training: the thing that slow measurements are cached by."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple, Self
@@ -68,6 +69,16 @@ def _temperature(snapshot: Snapshot) -> float | None:
 def _with_temperature(model: Model, temperature: float) -> Model:
     """A model that is asked for again has its recordings ready."""
     return replace(model, temperature=temperature)
+
+
+def film_of(run: Run) -> dict[float, Model]:
+    """By epoch, the network at every step that is kept. None is calibrated, so that none jumps."""
+    record, per_epoch, film = run.record, run.state().steps_per_epoch, {}
+    for step in run.snapshots():
+        with suppress(GlassnetError):  # a run that is training drops some as it adds others
+            weights = run.snapshot(step)["weights"]
+            film[step / per_epoch] = Model(record.config, record.dataset, weights)
+    return film or {0: run.model()}
 
 
 def parts(dataset: Dataset) -> dict[str, Array]:

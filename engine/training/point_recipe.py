@@ -1,11 +1,16 @@
-"""Settings that suit points in a plane."""
+"""Settings that suit points in a plane, and the usual changes to them."""
+
+from collections.abc import Collection
 
 from ..data.builtin.points import family
 from ..data.dataset import TRAIN, DatasetInfo
+from ..errors import GlassnetError
+from ..nn.features import TERMS, Features
+from ..nn.notation import LAYERS, format_layers
 from .config import RunConfig
 from .presets import DEFAULT_PRESET, preset
 
-LAYERS = {
+HIDDEN = {
     "blobs": "",
     "xor": "dense 6, tanh",
     "circles": "dense 6, tanh",
@@ -14,6 +19,8 @@ LAYERS = {
 """About the smallest that learn each pattern whatever the seed, so that every unit can be read."""
 FOR_ANY_PATTERN = "dense 12, tanh, dense 12, tanh"
 STEPS_PER_EPOCH = 12
+ACTIVATIONS = ("tanh", "relu", "leaky-relu", "sigmoid")
+PLAIN_INPUTS = ["x", "y"]
 
 
 def point_recipe(info: DatasetInfo, name: str = DEFAULT_PRESET) -> RunConfig:
@@ -22,7 +29,7 @@ def point_recipe(info: DatasetInfo, name: str = DEFAULT_PRESET) -> RunConfig:
     Every epoch has as many steps however few the points, and the last epoch is kept, so that
     overfitting has the time to happen and is not hidden.
     """
-    suited = LAYERS.get(family(info.name), FOR_ANY_PATTERN)
+    suited = HIDDEN.get(family(info.name), FOR_ANY_PATTERN)
     return RunConfig().replace(
         preset=name,
         dataset=info.name,
@@ -34,3 +41,28 @@ def point_recipe(info: DatasetInfo, name: str = DEFAULT_PRESET) -> RunConfig:
         epochs=80,
         keep="last",
     )
+
+
+def inputs_of(config: RunConfig) -> list[str]:
+    """The TERMS that the first hidden layer reads."""
+    first = config.hidden_layers()[:1]
+    return next((layer.chosen for layer in first if type(layer) is Features), PLAIN_INPUTS)
+
+
+def with_inputs(config: RunConfig, terms: Collection[str]) -> RunConfig:
+    chosen = [term for term in TERMS if term in terms]
+    if not chosen:
+        raise GlassnetError("A network needs at least one input.")
+    rest = [a for n, a in enumerate(config.hidden_layers()) if n or type(a) is not Features]
+    first = [Features("+".join(chosen))] * (chosen != PLAIN_INPUTS)
+    return config.replace(layers=format_layers([*first, *rest]))
+
+
+def activation_of(config: RunConfig) -> str:
+    """That of the first hidden layer to have one, or ""."""
+    return next((a.kind for a in config.hidden_layers() if a.kind in ACTIVATIONS), "")
+
+
+def with_activation(config: RunConfig, kind: str) -> RunConfig:
+    layers = [LAYERS[kind]() if a.kind in ACTIVATIONS else a for a in config.hidden_layers()]
+    return config.replace(layers=format_layers(layers))

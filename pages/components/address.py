@@ -6,25 +6,24 @@ page, run and views (choices named "….view") seen before, and leaves all else 
 """
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from engine.data.builtin.points import family
 from engine.errors import GlassnetError
 from engine.training.config import RunConfig
 from engine.training.presets import DEFAULT_PRESET, PRESETS, preset
+from engine.training.recipes import preset_for
 
-from .assets import WEB
+from .assets import run_in_browser
 from .text import plain
 
 UNDO_STEPS = 100
-_HISTORY = (
-    '<style>[data-testid="stElementContainer"]:has(#history) { display: none; }</style>'
-    f'<span id="history"></span><script>{(WEB / "history.js").read_text("utf-8")}</script>'
-)
 
 
 @dataclass(frozen=True)
@@ -103,6 +102,12 @@ def choose_run_id(run_id: str) -> None:
     _write()
 
 
+def run_chooser() -> Callable[[str], None]:
+    """Like `choose_run_id`, but a rerun cannot cut it short. The URL follows at the next rerun."""
+    session = _session()
+    return lambda run_id: setattr(session, "run_id", run_id)
+
+
 def choice(name: str, default: Any = None) -> Any:
     """It may come from a link, so check it before use. `choices.kept` does, for a widget."""
     return _session().choices.get(name, default)
@@ -126,12 +131,13 @@ def synchronise() -> None:
     elif context and context.is_history_navigation:
         _session().run_id = query.get("run", chosen_run_id())
         _session().choices |= {name: v for name, v in choices.items() if name.endswith(".view")}
-    st.html(_HISTORY, unsafe_allow_javascript=True)
+    run_in_browser("history")
     _write()
 
 
 def to_query(config: RunConfig) -> dict[str, str]:
-    changed = config.differences(_base(config.preset))
+    changed = config.differences(_base(config.preset, config.dataset))
+    changed |= {"dataset": config.dataset} if family(config.dataset) else {}
     if config.train_images:  # by itself, it would switch the generated digits off
         changed["pen_styles"] = config.pen_styles
     changed |= {} if config.preset == DEFAULT_PRESET else {"preset": config.preset}
@@ -141,7 +147,7 @@ def to_query(config: RunConfig) -> dict[str, str]:
 def from_query(query: Mapping[str, str]) -> tuple[RunConfig, list[str]]:
     """The settings, and the reason for each that could not be used."""
     name = query.get("preset", DEFAULT_PRESET)
-    config = _base(name)
+    config = _base(name, query.get("dataset", ""))
     faults = [] if name == config.preset else [f'There is no preset "{name}".']
     for name in RunConfig.model_fields:
         if name in query and name != "preset":
@@ -155,8 +161,14 @@ def from_query(query: Mapping[str, str]) -> tuple[RunConfig, list[str]]:
     return config, faults
 
 
-def _base(name: str) -> RunConfig:
-    return preset(name if name in PRESETS else DEFAULT_PRESET) if name else RunConfig()
+def _base(name: str, dataset: str) -> RunConfig:
+    """Generated points are the same everywhere, so a link need not spell their recipe out."""
+    if not name:
+        return RunConfig()
+    name = name if name in PRESETS else DEFAULT_PRESET
+    with suppress(GlassnetError):  # the page says what is wrong with the dataset
+        return preset_for(name, dataset) if family(dataset) else preset(name)
+    return preset(name)
 
 
 def _session() -> _Session:

@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from engine.data.builtin.points import REACH
+from engine.data.clicked_points import colours_of
 from engine.data.dataset import Dataset
 from engine.explain.diagram.packing import Payload
 from engine.explain.diagram.plane import boundary, scatter
@@ -42,7 +43,8 @@ def plane(
 
 def backdrop(classes: Sequence[str], points: Payload) -> Payload:
     """All that a plane shows whatever the network."""
-    return {"reach": REACH, "classes": classes, "colours": CLASS_COLOURS, "points": points}
+    colours = [CLASS_COLOURS[place] for place in colours_of(classes)]
+    return {"reach": REACH, "classes": classes, "colours": colours, "points": points}
 
 
 def draw_plane(

@@ -95,13 +95,14 @@ def begin(
     weights: Array | None = None,
 ) -> Run:
     """Makes a run, starts it, and chooses it."""
+    choose = address.run_chooser()
     run = create_run(config, name, weights=weights)
     try:
         control.start(run, one_epoch=one_epoch)
     except Exception:
         delete_run(run)
         raise
-    address.choose_run_id(run.id)
+    choose(run.id)
     return run
 
 

@@ -1,6 +1,7 @@
 """The next run's network, as a diagram in which its layers are edited."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 import streamlit as st
 
@@ -14,6 +15,7 @@ from .. import address
 from ..clicks import action_button
 from ..diagram import Event, Subject, network_diagram
 from ..text import plain
+from .plane_view import draggable_plane
 
 EDITING = "train.editing"
 """The choice that shows the editor beside a run."""
@@ -27,6 +29,13 @@ def planned_network() -> Planned:
         return Network(config.hidden_layers(), *outline(config.dataset))
     except (LayerError, GlassnetError) as error:
         return error
+
+
+def plans_points() -> bool:
+    with suppress(GlassnetError):
+        name = address.settings().dataset
+        return outline(name)[0] == (2,) and load_dataset(name).info.points
+    return False
 
 
 def open_editor(layers: str, event: Event) -> None:
@@ -59,6 +68,14 @@ def layer_editor(planned: Planned, *, height: int, room: int) -> None:
     editor = forms(subject.hidden) | {"failing": subject.failing}
     if st.session_state.pop("layer-opening", False):
         editor["open"] = st.session_state["layer-to-open"]
+    if subject.model and subject.model.info.points:
+        owner = config.model_dump_json(include={"dataset", "layers", "initialisation", "seed"})
+        model = replace(subject.model, config=config)
+        draggable_plane(
+            "planned-plane", owner, model, load_dataset(config.dataset), config, _edit,
+            label="the next run's layers, to edit", editor=editor,
+        )  # fmt: skip
+        return
     legend = "Click a layer to change it, or + to add one."
     if subject.reading:
         legend += " Its weights are still random, so it only guesses."

@@ -10,6 +10,7 @@ import streamlit as st
 from engine.errors import GlassnetError
 from engine.explain.budget import affordable
 from engine.explain.diagram import Reading
+from engine.explain.diagram.structure import input_names
 from engine.explain.probing import first_weighted, picture_read, stage_weights
 from engine.explain.snapshot import default_part
 from engine.runs.locks import cores_are_taken
@@ -24,8 +25,10 @@ from ..curves import training_curves
 from ..diagram import Subject, network_diagram, steady_units
 from ..faults import fragment, guard
 from ..images import gallery, headline_figures, signed_tiles, weight_tiles
+from ..named_weights import named_weights
 from ..text import percent
 from .layer_editor import EDITING, open_editor
+from .plane_view import run_plane
 
 REFRESH_SECONDS = 0.8
 STARTING_SECONDS = 0.1
@@ -44,34 +47,42 @@ def live_run(run: Run, state: State, as_change: bool) -> None:
 def _draw(run: Run, shown: tuple[str, object], busy: bool, as_change: bool) -> None:
     if not run.folder.exists():
         st.rerun()
-    state, config = run.state(), run.config
+    state, config, info = run.state(), run.config, run.record.dataset
     ended = busy and not state.active and not run.busy
     if ended or shown != (state.status, address.choice(EDITING)):
         st.rerun()
     curve = run.curve()
     done = min(state.step / state.steps_per_epoch / config.total_epochs, 1.0)
     latest = float(curve["val_accuracy"][-1]) if len(curve) and state.active else state.val_accuracy
-    figures = _figures(state, config.total_epochs, latest)
+    figures = _figures(state, config.total_epochs, latest, info.example)
     st.html(f'{figures}<progress value="{1 if state.status == "finished" else done:.3f}">')
 
-    left, right = st.columns([16, 9])
+    left, right = (st.container(), st.container()) if info.points else st.columns([16, 9])
     with right:
         figure = training_curves(curve, config, state, run.id)
         chart(figure, "curves", height=315, label="JCE and accuracy by epoch")
     if state.model_step is None:
+        return
+    edit = partial(open_editor, config.layers)
+    if info.points:
+        with left, guard():
+            run_plane(run, state, edit)
         return
     # Pictures and figures come from the same weights: the latest, and in the end those in use.
     model = run.model("latest" if state.active else None)
     which = "the latest weights" if state.active else run.weights_in_use()
     with left, guard():
         subject, guesses = _pictures(run, model, which)
-        reads = "reads an image with" if subject.reading else "has"
+        reads = (
+            f"reads {'an image' if info.has_images else 'a row'} with" if subject.reading else "has"
+        )
         network_diagram(
             "run-diagram", replace(subject, favoured=steady_units(run)), label=run.name,
-            height=455, room=4, layersOpen=True, on_event=partial(open_editor, config.layers),
+            height=455, room=4, layersOpen=True, on_event=edit,
             legend=f"This run {reads} {which}. Orange adds, blue takes away.",
         )  # fmt: skip
-        st.html(guesses)
+        if guesses:
+            st.html(guesses)
     right.html(_first_layer(run, model, as_change))
 
 
@@ -81,7 +92,7 @@ def no_curves(config: RunConfig) -> None:
     chart(figure, "no-curves", height=420, label="Where the curves will be")
 
 
-def _figures(state: State, epochs: int, accuracy: float | None) -> str:
+def _figures(state: State, epochs: int, accuracy: float | None, example: str) -> str:
     speed = state.images_per_second
     if state.status == "running":
         time = ("Time left", _duration(state.seconds_left))
@@ -92,7 +103,7 @@ def _figures(state: State, epochs: int, accuracy: float | None) -> str:
         ("Epochs done", f"{state.epoch} of {epochs}"),
         ("Validation accuracy", percent(accuracy)),
         ("Test accuracy", percent(state.test_accuracy)),
-        ("Images a second", f"{speed:,.0f}" if speed else "–"),
+        (f"{example.title()}s a second", f"{speed:,.0f}" if speed else "–"),
         time,
     )
     return headline_figures(dict(figures))
@@ -107,15 +118,19 @@ def _duration(seconds: float | None) -> str:
 @lru_cache(2)
 def _first_layer(run: Run, model: Model, as_change: bool) -> str:
     weights = model.weights - run.snapshot(0)["weights"] if as_change else model.weights
-    _, stage = first_weighted(model.network)
+    number, stage = first_weighted(model.network)
     W = next(iter(stage_weights(model.network, stage, weights).values()))
+    since = ": change since the start" if as_change else ""
+    if not model.info.has_images and (number, stage.kind) == (1, "dense"):
+        names = input_names(model.network, model.info.feature_names)
+        return f"<b>First-layer weights{since}</b>{named_weights(W, names, most=6)}"
     picture = picture_read(model.network, stage) if stage.kind in ("conv", "dense") else None
     channels = picture[2] if picture else 1
     tiles = weight_tiles(W, picture, most=max(1, 24 // channels) if W.ndim == 2 else 64)
     title = f"First-layer {'kernels' if W.ndim > 2 else 'weights'}"
     if picture and (shown := len(tiles) // min(channels, 8)) < W.shape[-1]:
         title += f", {shown} of {W.shape[-1]:,}"
-    title += ": change since the start" if as_change else ""
+    title += since
     return f"<b>{title}</b>{signed_tiles(tiles, title, aspect=4, height=84)}"
 
 
@@ -129,8 +144,11 @@ def _pictures(run: Run, model: Model, which: str) -> tuple[Subject, str]:
     part, rows = default_part(dataset)
     rows = rows[: affordable(model.network, GUESSES, GUESSING_SECONDS, fewest=1)]
     images, labels = dataset.images[rows], dataset.labels[rows]
+    subject = Subject.of(model, Reading.of(model, images[0], int(labels[0])))
+    if not model.info.has_images:
+        return subject, ""
     guesses = model.logits(images).argmax(axis=1)
     captions = [model.classes[guess] for guess in guesses]
     pictures = gallery(images, captions, size=40, wrong=guesses != labels)
     title = f"<b>Its guesses</b> for {part} images, with {which}"
-    return Subject.of(model, Reading.of(model, images[0], int(labels[0]))), title + pictures
+    return subject, title + pictures

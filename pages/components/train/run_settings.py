@@ -11,6 +11,8 @@ from .. import address
 from ..clicks import action_button
 
 ALWAYS = ("dataset", "layers", "learning_rate", "batch_size", "epochs", "l2", "optimizer")
+PICTURED = ("preset", "inputs", "shift", "rotate", "scale", "elastic", "flip", "pen_styles")
+"""They say nothing of a run on rows."""
 
 
 def run_settings(run: Run) -> None:
@@ -18,7 +20,8 @@ def run_settings(run: Run) -> None:
     config = run.config
     differing = config.differences(address.settings())
     cells = []
-    for name in dict.fromkeys([*ALWAYS, *config.differences(RunConfig()), *differing]):
+    names = dict.fromkeys([*ALWAYS, *config.differences(RunConfig()), *differing])
+    for name in [name for name in names if run.record.dataset.has_images or name not in PICTURED]:
         title = RunConfig.model_fields[name].title or name.replace("_", " ").capitalize()
         value = escape(str(getattr(config, name)).removesuffix("()") or "none")
         shown = f"<b>{value}</b>" if name in differing else value

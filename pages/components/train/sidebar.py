@@ -1,5 +1,6 @@
 """The Train page's sidebar: the next run's settings, made from RunConfig's own fields."""
 
+import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import Any
@@ -8,13 +9,16 @@ import numpy as np
 import streamlit as st
 
 from engine.data.builtin import needs_download
-from engine.data.catalog import dataset_names, load_dataset
+from engine.data.builtin.points import family
+from engine.data.catalog import dataset_names, load_dataset, outline
+from engine.data.dataset import Dataset
+from engine.data.user_datasets import built_in
 from engine.errors import GlassnetError
 from engine.nn.initialisation import INITIALISATIONS
 from engine.nn.optimizers import OPTIMIZERS
 from engine.nn.schedules import SCHEDULES
 from engine.training.config import RunConfig
-from engine.training.presets import PRESETS, preset
+from engine.training.presets import DEFAULT_PRESET, PRESETS, preset
 from engine.training.recipes import described, moved_to, preset_for
 
 from .. import address
@@ -23,6 +27,7 @@ from ..faults import guard
 from ..images import gallery
 from ..text import plain
 from ..widget_keys import key_showing
+from .point_controls import network_controls, scatter_controls
 
 FIELDS = RunConfig.model_json_schema()["properties"]
 CHOICES: dict[str, Collection[str]] = {
@@ -37,13 +42,24 @@ LADDERS: dict[str, Sequence[float]] = {
     "learning_rate": [rate for rate in FACTORS if 1e-5 <= rate <= 10],
     **dict.fromkeys(("l1", "l2"), (0.0, *(penalty for penalty in FACTORS if penalty <= 10))),
 }
+ON_ROWS = {
+    DEFAULT_PRESET: ("A good first try", "A small network that suits this dataset."),
+    "linear": ("No hidden layer (linear)", "It can only divide the classes by straight lines."),
+}
+"""The presets that are offered for points and tables, each with its purpose and summary."""
 
 
 def sidebar() -> None:
     config = address.settings()
+    rows = _rows(config.dataset)
+    st.session_state["sidebar-example"] = rows.info.example if rows else "image"
     with st.sidebar:
         _heading(config)
         _control("dataset", dataset_names())
+        if rows and rows.info.points:
+            scatter_controls(rows)
+            with suppress(GlassnetError):  # the page says what is wrong with the layers
+                network_controls(config)
         usual = None
         with suppress(GlassnetError):  # the page says what is wrong with the dataset
             usual = preset_for(config.preset, config.dataset) if config.preset in PRESETS else None
@@ -58,7 +74,7 @@ def sidebar() -> None:
         _control("l2")
         for title, draw in (
             ("Optimizer", _optimizer),
-            ("Augmentation", _augmentation),
+            *([] if rows else [("Augmentation", _augmentation)]),
             ("More", _more),
         ):
             with st.expander(title, key=f"fold-{title}", on_change="rerun") as fold:
@@ -71,6 +87,17 @@ def sidebar() -> None:
         if usual and config != usual:
             reset = "Reset to the preset"
             st.button(reset, type="tertiary", on_click=address.set_settings, args=[usual])
+
+
+def _rows(name: str) -> Dataset | None:
+    """That dataset, if it holds points or a table."""
+    with suppress(GlassnetError):
+        return None if len(outline(name)[0]) == 3 else load_dataset(name)
+    return None
+
+
+def _example(name: str) -> str:
+    return rows.info.example if (rows := _rows(name)) else "image"
 
 
 def _heading(config: RunConfig) -> None:
@@ -88,10 +115,14 @@ def _heading(config: RunConfig) -> None:
 
 def _preset(config: RunConfig, own_layers: bool) -> None:
     """Each is described on the dataset that choosing it would give."""
-    labels = {name: described(name, _dataset_for(name, config))[0] for name in PRESETS}
-    labels[config.preset], summary = config.preset or "None", ""
-    if config.preset in PRESETS:
-        labels[config.preset], summary = described(config.preset, config.dataset)
+    if _rows(config.dataset):
+        offered = {config.preset: (config.preset or "None", "")} | ON_ROWS
+    else:
+        offered = {name: described(name, _dataset_for(name, config)) for name in PRESETS}
+        offered[config.preset] = config.preset or "None", ""
+        if config.preset in PRESETS:
+            offered[config.preset] = described(config.preset, config.dataset)
+    labels, summary = {name: words[0] for name, words in offered.items()}, offered[config.preset][1]
     # The browser knows a choice by its label, so a new label needs a new widget.
     shared = _binding("preset", config.preset, config.dataset)
     st.selectbox(
@@ -116,8 +147,8 @@ def _augmentation(config: RunConfig) -> None:
 
 
 def _more(config: RunConfig) -> None:
-    _controls("l1", "initialisation", "inputs", "label_smoothing", "patience", "keep")
-    _controls("train_images", "seed")
+    _controls("l1", "initialisation", *([] if _rows(config.dataset) else ["inputs"]))
+    _controls("label_smoothing", "patience", "keep", "train_images", "seed")
 
 
 def _controls(*names: str) -> None:
@@ -128,6 +159,8 @@ def _controls(*names: str) -> None:
 def _binding(name: str, value: object, variant: str = "") -> dict[str, Any]:
     key = key_showing(f"setting-{name}{variant}", value)
     label, explanation = FIELDS[name]["title"], FIELDS[name]["description"]
+    if (example := st.session_state.get("sidebar-example", "image")) != "image":
+        label, explanation = (re.sub("image|picture", example, s) for s in (label, explanation))
     return {
         "label": label,
         "help": explanation,
@@ -141,6 +174,8 @@ def _control(name: str, choices: Sequence[str] | None = None) -> None:
     field, value = FIELDS[name], getattr(address.settings(), name)
     if (refused := address.refusal()) and refused.name == name:
         value = refused.value
+    if name == "dataset":
+        value = _pattern(value) or value
     shared = _binding(name, value)
     kind = type(value)
     if kind is str:
@@ -169,11 +204,24 @@ def _change(name: str, key: str) -> None:
         if name == "preset":
             address.set_settings(preset_for(value, _dataset_for(value, config)))
         elif name == "dataset":
-            address.set_settings(moved_to(config, value))
+            address.set_settings(_moved(config, value))
         else:
             address.set_settings(config.replace(**{name: value}))
     except GlassnetError as error:
         address.refuse(name, value, str(error))
+
+
+def _pattern(dataset: str) -> str:
+    return family(dataset) if built_in(dataset) else ""
+
+
+def _moved(config: RunConfig, dataset: str) -> RunConfig:
+    """Another pattern keeps the noise and the count. Another kind of data keeps no setting."""
+    if pattern := _pattern(dataset) and _pattern(config.dataset):
+        dataset += config.dataset.removeprefix(pattern)
+    if _example(dataset) != _example(config.dataset):
+        return preset_for(DEFAULT_PRESET, dataset)
+    return moved_to(config, dataset)
 
 
 def _dataset_for(name: str, current: RunConfig) -> str:

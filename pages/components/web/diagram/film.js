@@ -39,7 +39,7 @@ export class Film {
 
   drawBackdrop(side) {
     this.plane.set(this.shown, side);
-    this.player.drawCurves(this.shown.colours);
+    this.player.drawCurves();
   }
 
   fit(width, set) {

@@ -122,6 +122,7 @@ class Diagram {
       data.editor?.failing,
       !data.editor,
       data.layersOpen,
+      this.film.player.node.hidden,
     ]);
     const fresh = built !== this.built;
     if (fresh) this.build(built);

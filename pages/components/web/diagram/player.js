@@ -1,6 +1,7 @@
 // Plays a film's frames at a person's pace. Its place is an epoch, since a growing film drops frames.
 
 import { button, element, penFor, setText } from "./dom.js";
+import { colour } from "./paint.js";
 
 const FRAMES_A_SECOND = 4.5;
 const ICONS = {
@@ -60,6 +61,7 @@ export class Player {
     this.actions.replaceChildren(
       ...offered.map(([action, text], rank) => button(rank ? "plain" : "primary", text, () => send({ action }))),
     );
+    if (!moving && !offered.length) this.actions.append("Set these weights by hand, or press Train and watch them be learnt.");
     this.run();
   }
 
@@ -116,12 +118,12 @@ export class Player {
     setText(this.when, (this.slider.ariaValueText = `Epoch ${+frame.epoch.toFixed(1)}`));
   }
 
-  drawCurves(colours) {
+  drawCurves() {
     const { clientWidth: width, clientHeight: height } = this.curves;
     const pen = penFor(this.curves, width, height);
     const highest = Math.max(...this.frames.flatMap(({ scores }) => Object.values(scores).map(([jce]) => jce)));
     Object.keys(this.frames[0].scores).forEach((part, rank) => {
-      Object.assign(pen, { strokeStyle: colours[rank], lineWidth: 1.5 });
+      Object.assign(pen, { strokeStyle: colour(rank ? 1 : -1), lineWidth: 1.5 });
       pen.setLineDash(rank ? [] : [2, 3]);
       pen.beginPath();
       this.frames.forEach(({ scores }, at) =>
