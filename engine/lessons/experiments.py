@@ -1,4 +1,4 @@
-"""Six pairs of short runs on MNIST. The two of a pair differ in one thing, which is the lesson."""
+"""Pairs of short runs on MNIST. The two of a pair differ in one thing, which is the lesson."""
 
 from dataclasses import dataclass
 
@@ -15,6 +15,8 @@ _FEW = RunConfig(
     layers="dense 128, relu", learning_rate=0.005, batch_size=50, epochs=40, train_images=1000
 )
 _TINY = RunConfig(learning_rate=0.005, batch_size=64, epochs=5, train_images=10_000)
+_VERY_DEEP = _DEEP.replace(epochs=5, train_images=5000)
+_BLOCK = "batchnorm, relu, dense 32"
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,16 @@ EXPERIMENTS = {
         },
         "Each sigmoid passes back at most a quarter of the gradient, so after eight almost none "
         "is left, while an open ReLU passes back all of it.",
+    ),
+    "Plain or residual": Experiment(
+        "Two networks have the same 25 hidden layers. One adds shortcuts. Does that matter?",
+        {
+            "Residual": _VERY_DEEP.replace(layers="dense 32" + f", residual({_BLOCK})" * 24),
+            "Plain": _VERY_DEEP.replace(layers="dense 32" + f", {_BLOCK}" * 24),
+        },
+        "Both have the same weights to learn, and both use batch normalisation. In the plain one, "
+        "24 random layers scramble the picture on its way up and the gradient on its way down. "
+        "The shortcuts carry both straight through, so each layer need only add a correction.",
     ),
     "Overfitting": Experiment(
         "With only 1,000 pictures to learn from, what does long training do?",

@@ -56,6 +56,12 @@ def test_deep_sigmoids_starve_the_first_layer(outcome):
     assert moved(sigmoid)[0] < moved(relu)[0] / 100
 
 
+def test_a_deep_plain_network_fails_where_its_residual_twin_learns(outcome):
+    residual, plain = outcome("Plain or residual")
+    assert residual.network.trainable == plain.network.trainable
+    assert accuracy(residual) > 0.85 and accuracy(plain) < 0.55
+
+
 def test_augmentation_cures_overfitting(outcome):
     cured, overfitted = (run.curve() for run in outcome("Overfitting"))
     assert overfitted["train_accuracy"][-1] == 1

@@ -5,16 +5,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.lessons.convolution import KERNELS, PICTURES, sample_picture, slide, small_grid
+from engine.lessons import depth, descent, generalisation, neurons
+from engine.lessons.convolution import KERNELS, PICTURES, sample_picture, slide, small_grid, stacked
 from engine.lessons.source import excerpt
-from engine.lessons.step import DATASETS, one_step
+from engine.lessons.step import DATASETS, one_step, small_step
+from engine.nn.blocks import chain
 from engine.nn.dense import Dense
+from engine.nn.pooling import AveragePool
 from pages.components.learn.step_stages import STAGES
 
 
-@pytest.mark.parametrize("dataset", DATASETS)
+@pytest.mark.parametrize("dataset", [*DATASETS, None])
 def test_the_step_follows_its_equations(dataset):
-    step = one_step(dataset)
+    step = one_step(dataset) if dataset else small_step()
     a = {name: array.astype(float) for name, array in step.arrays.items()}
     x, y, n = a["x"], a["y"], len(a["x"])
 
@@ -31,11 +34,11 @@ def test_the_step_follows_its_equations(dataset):
     expected = {"A1": A1, "A2": A2, "δ2": d2, "δ1": d1, "dW2": A1.T @ d2, "dW1": x.T @ d1}
     for name, value in (expected | {"db2": d2.sum(0), "db1": d1.sum(0)}).items():
         np.testing.assert_allclose(a[name], value, atol=1e-5 * abs(value).max(), err_msg=name)
-    assert (x.shape, step.network.trainable) == ((100, 784), 238_510)
+    assert (n, step.model.network.trainable) == ((100, 238_510) if dataset else (1, 12))
     assert step.jce == pytest.approx(jce, rel=1e-5) == step.surprises.mean()
     after = forward(*(a[name] - 0.1 * a[f"d{name}"] for name in names))[2]
     assert step.jce_after[0.1] == pytest.approx(after, rel=1e-5)
-    assert after < jce < step.jce_after[1.0]
+    assert after < jce and (jce < step.jce_after[1.0] or not dataset)
 
 
 def test_source_lines_are_the_engines_own():
@@ -61,8 +64,59 @@ def test_each_window_adds_up_to_the_engines_output(picture, kernel, stride, padd
     np.testing.assert_allclose(sliding.output, sums, atol=1e-12)
 
 
-@given(st.integers(0, 10_000))
-def test_both_gradients_are_convolutions(seed):
-    grid = small_grid(seed)
+@given(st.integers(0, 10_000), st.integers(1, 2), st.integers(0, 1))
+def test_both_gradients_are_convolutions(seed, stride, padding):
+    grid = small_grid(seed, stride, padding)
     np.testing.assert_array_equal(grid.kernel_gradient.output, grid.dF)
     np.testing.assert_array_equal(grid.input_gradient.output, grid.dX)
+
+
+def test_a_receptive_field_is_where_the_gradient_reaches():
+    reading, lines = stacked(3)
+    network = reading.model.network
+    layers = [AveragePool() if a.kind == "maxpool" else a for a in network.layers[:-2]]
+    contexts = network.contexts(np.ones(network.size))[:-2]
+    y, backward = chain(layers, np.ones((1, 28, 28, 1)), contexts)
+    dy = np.zeros_like(y)
+    dy[0, 0, 0, 0] = 1
+    assert np.count_nonzero(backward(dy)) == lines[-1].value ** 2
+
+
+def test_only_a_bend_solves_xor():
+    xor = neurons.scattered("xor")
+    straight, bent = (
+        neurons.right_answers(neurons.layer(xor, activation), xor, xor.train)
+        for activation in ("", "relu")
+    )
+    assert straight < 75 and bent == 100
+
+
+def test_the_first_neuron_starts_wrong_and_can_be_put_right():
+    blobs = neurons.scattered("blobs")
+    start = neurons.neuron(blobs)
+    assert neurons.right_answers(start, blobs, blobs.train) < 60
+    solved = neurons.with_weights(start, [0, 1, 0, 1, 0, 0])
+    assert neurons.right_answers(solved, blobs, blobs.train) == 100
+    for bad in (None, "1", [1], [0, 1, 0, 1, 0, "x"], [float("nan")] * 6, [1e99] * 6):
+        assert neurons.with_weights(start, bad) is start
+
+
+def test_the_rates_run_from_too_short_to_too_long():
+    verdicts = [descent.descend(rate).verdict.partition(":")[0] for rate in descent.RATES]
+    assert list(dict.fromkeys(verdicts)) == ["Too short", "About right", "Too long"]
+
+
+def test_each_remedy_helps_and_too_much_of_it_does_not():
+    def accuracies(**settings):
+        return [a.value for a in generalisation.worked_accuracy(generalisation.fitted(**settings))]
+
+    training, validation = accuracies()
+    assert training == 1 and validation < accuracies(steps=10)[1]
+    for remedy in ({"l2": 0.01}, {"dropout": 0.5}, {"shake": 0.5}):
+        assert accuracies(**remedy)[1] > validation + 0.03
+    assert accuracies(l2=1)[1] < 0.6 and accuracies(shake=3)[1] < accuracies(shake=0.5)[1]
+
+
+def test_gradients_vanish_only_through_plain_sigmoids():
+    sigmoid, relu, shortcuts = (depth.journey(block, 12).sizes[-1] for block in depth.BLOCKS)
+    assert sigmoid < 1e-5 and min(relu, shortcuts) > 0.3

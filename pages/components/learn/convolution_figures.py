@@ -1,12 +1,14 @@
 """One position of a sliding kernel, as HTML."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from engine.lessons.convolution import Sliding
 from engine.nn.layer import Array
 
 from ..images import diverging
-from .number_grid import framed, in_a_row, number, number_grid, titled
+from .number_grid import framed, in_a_row, number_grid, titled
 
 
 def pictures(sliding: Sliding, row: int, column: int) -> str:
@@ -15,10 +17,10 @@ def pictures(sliding: Sliding, row: int, column: int) -> str:
     cell = slice(row, row + 1), slice(column, column + 1)
     before, after = (f"{len(grid)}×{len(grid)}" for grid in (grey, sliding.output))
     return in_a_row(
-        titled(f"X, padded: {before}", framed(grey, sliding.window(row, column), "The input")),
+        titled(f"X: {before}", framed(grey, sliding.window(row, column), "The input")),
         "→",
         titled(
-            f"O: {after}, orange + and blue −",
+            f"O: {after}",
             framed(diverging(sliding.output), cell, "The output"),
         ),
     )
@@ -31,33 +33,21 @@ def window_sum(sliding: Sliding, row: int, column: int) -> str:
         titled("F", number_grid(sliding.kernel)),
         "=",
         titled("Products", number_grid(sliding.terms(row, column))),
-        "→",
-        titled("Their sum", number_grid(sliding.output[row, column].reshape(1, 1))),
     )
 
 
-def grids(sliding: Sliding, names: tuple[str, str, str], row: int, column: int) -> str:
-    """All three grids as numbers, above the sum for one position."""
-    window = sliding.window(row, column)
-    pairs = zip(sliding.picture[window].flat, sliding.kernel.flat, strict=True)
-    terms = " + ".join(f"{_factor(a)}×{_factor(b)}" for a, b in pairs)
-    return (
-        in_a_row(
-            titled(names[0], _marked(sliding.picture, window)),
-            "∗",
-            titled(names[1], number_grid(sliding.kernel)),
-            "=",
-            titled(names[2], _marked(sliding.output, (row, column))),
-        )
-        + f"<br><p>{terms} = <b>{number(sliding.output[row, column])}</b></p>"
+def grids(sliding: Sliding, names: Sequence[str], row: int, column: int) -> str:
+    """All three grids as numbers, with one position marked."""
+    return in_a_row(
+        titled(names[0], marked(sliding.picture, sliding.window(row, column))),
+        "∗",
+        titled(names[1], number_grid(sliding.kernel)),
+        "=",
+        titled(names[2], marked(sliding.output, (row, column))),
     )
 
 
-def _marked(values: Array, part: tuple[slice, slice] | tuple[int, int]) -> str:
+def marked(values: Array, part: tuple[slice, slice] | tuple[int, int]) -> str:
     marks = np.zeros(values.shape, bool)
     marks[part] = True
     return number_grid(values, marks)
-
-
-def _factor(value: float) -> str:
-    return f"({number(value)})" if value < 0 else number(value)

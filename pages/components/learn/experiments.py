@@ -6,27 +6,19 @@ from engine.lessons.experiments import EXPERIMENTS, latest_runs, start_experimen
 from engine.runs.run import Run
 
 from ..chart import chart
+from ..clicks import action_button
 from ..faults import fragment
 from ..overlay import MEASURES, overlay
 from ..text import percent, plain
 from ..train.live_run import REFRESH_SECONDS
 
 
-def experiments() -> None:
-    title = st.segmented_control(
-        "Experiment",
-        EXPERIMENTS,
-        default=next(iter(EXPERIMENTS)),
-        required=True,
-        key="experiment",
-        persist_state="session",
-        label_visibility="collapsed",
-    )
+def experiment(title: str) -> None:
     runs = latest_runs(title)
     busy = any(run.state().active for run in runs.values())
     with st.container(horizontal=True, vertical_alignment="center"):
         text = "Run it again" if runs else "Run the experiment"
-        if st.button(text, type="primary", icon=":material/play_arrow:", disabled=busy):
+        if action_button(text, title, type="primary", icon=":material/play_arrow:", disabled=busy):
             start_experiment(title)
             st.rerun()
         st.markdown(f"**{EXPERIMENTS[title].question}**")
@@ -49,7 +41,7 @@ def _results(title: str, runs: dict[str, Run], busy: bool) -> None:
     left, right = st.columns([2, 1], gap="large")
     with left:
         figure = overlay({name: run.curve() for name, run in runs.items()}, experiment.measure)
-        chart(figure, "experiment-curves", height=420, label=MEASURES[experiment.measure])
+        chart(figure, "experiment-curves", height=390, label=MEASURES[experiment.measure])
     with right:
         for name, state in states.items():
             st.metric(f"{name}: best validation accuracy", percent(state.val_accuracy, 1))

@@ -7,6 +7,7 @@ from engine.export.keras.process import has_tensorflow
 
 from .. import address, navigation
 from ..text import plain
+from .screen import halves
 
 
 def maths_check() -> None:
@@ -20,7 +21,7 @@ def maths_check() -> None:
         st.caption("The second check needs TensorFlow, which comes with the extra `tensorflow`.")
     st.text(f"Hidden layers: {config.layers or 'none'}")
 
-    left, right = st.columns([3, 2], gap="large")
+    left, right = halves()
     with right:
         _explanation()
     with left:
@@ -52,7 +53,8 @@ def _report(report: Report) -> None:
         st.error(plain(report.verdict), icon=":material/error:")
     columns, rows = report.table()
     lines = [columns, ["---"] * len(columns), *(list(map(plain, row)) for row in rows)]
-    st.markdown("\n".join(f"|{'|'.join(line)}|" for line in lines))
+    table = st.container(height=320, border=False)
+    table.markdown("\n".join(f"|{'|'.join(line)}|" for line in lines))
 
 
 def _explanation() -> None:

@@ -5,6 +5,7 @@ from html import escape
 
 import numpy as np
 
+from engine.lessons.worked import number
 from engine.nn.layer import Array
 
 from ..assets import WEB
@@ -14,15 +15,11 @@ from ..images import data_uri
 STYLE = WEB / "lesson.css"
 
 
-def number(value: float, digits: int = 3) -> str:
-    return f"{round(float(value), digits) + 0.0:g}".replace("-", "−")
-
-
 def number_grid(
     values: Array,
     marked: Array | None = None,
     *,
-    digits: int = 3,
+    digits: int = 4,
     columns: Sequence[str] = (),
     heads: Sequence[str] | Array = (),
 ) -> str:
@@ -35,9 +32,8 @@ def number_grid(
         for j, value in enumerate(row):
             kind = "marked" if marked is not None and marked[i, j] else ""
             colour = f"{ORANGE if value > 0 else BLUE}{strength[i, j]:02x}"
-            cells.append(
-                f'<td class="{kind}" style="background:{colour}">{number(value, digits)}</td>'
-            )
+            shown = number(round(value, digits))
+            cells.append(f'<td class="{kind}" style="background:{colour}">{shown}</td>')
         rows.append(f"<tr>{''.join(cells)}</tr>")
     return f'<table class="numbers {"wide" if values.shape[1] > 5 else ""}">{"".join(rows)}</table>'
 

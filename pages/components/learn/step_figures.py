@@ -10,21 +10,22 @@ from engine.nn.layer import Array
 from ..colours import BLUE, GREY, ORANGE
 from ..images import gallery, signed_tiles, weight_tiles
 from .number_grid import in_a_row, number_grid, titled
+from .step_stages import Stage
 
-SHOWN = 8
+SHOWN = 6
 HIDDEN_GRID = (15, 20)
 CLASS_TABLES = {
-    "y": "y for the first 8 pictures",
-    "A2": "A2 for the first 8 pictures. The right class is boxed.",
-    "δ2": "δ2 × 100 for the first 8 pictures. The right class is boxed.",
+    "y": "y for the first 6 pictures",
+    "A2": "A2 for the first 6 pictures. The right class is boxed.",
+    "δ2": "δ2 × 100 for the first 6 pictures. The right class is boxed.",
 }
 
 
-def stage_picture(step: Step, shows: str, alpha: float) -> str:
+def stage_picture(step: Step, shows: str) -> str:
     images, arrays = step.images[:SHOWN], step.arrays
     if shows in CLASS_TABLES:
         values = arrays[shows][:SHOWN] * (100 if shows == "δ2" else 1)
-        table = number_grid(values, arrays["y"], digits=2, columns=step.classes, heads=images)
+        table = number_grid(values, arrays["y"], digits=2, columns=step.model.classes, heads=images)
         return titled(CLASS_TABLES[shows], table)
     if shows == "surprise":
         surprises = step.surprises[:SHOWN]
@@ -32,8 +33,6 @@ def stage_picture(step: Step, shows: str, alpha: float) -> str:
         table = number_grid(values, digits=2, columns=["Probability", "Surprise"], heads=images)
         mean = f'<div class="answer"><strong>{step.jce:.3f}</strong></div>'
         return in_a_row(titled("The right class", table), "→", titled("JCE of all 100", mean))
-    if shows == "update":
-        return _update(step, alpha)
     if shows == "dW1":
         tiles = weight_tiles(arrays[shows], step.images.shape[1:], most=24)
         return _tiles(tiles, "dW1 for 24 of the 300 units, each laid out as a picture")
@@ -42,26 +41,19 @@ def stage_picture(step: Step, shows: str, alpha: float) -> str:
         return _tiles(tiles, "dW2: a tile for each class in turn, with a dot for each hidden unit")
     tiles = arrays[shows][:SHOWN].reshape(-1, *HIDDEN_GRID)
     title = f"{shows}: a tile for each of them, with a dot for each of the 300 hidden units"
-    return titled("The first 8 pictures", gallery(images)) + "<br>" + _tiles(tiles, title)
+    return titled("The first 6 pictures", gallery(images)) + "<br>" + _tiles(tiles, title)
 
 
 def _tiles(tiles: Array, title: str) -> str:
-    return titled(title, signed_tiles(tiles, title, aspect=2.2, height=300))
+    return titled(title, signed_tiles(tiles, title, aspect=3, height=210))
 
 
-def _update(step: Step, alpha: float) -> str:
-    """One weight of each layer and a bias of each: those with the steepest gradients."""
-    after, rows, names = step.network.unpack(step.updated(alpha)), [], []
-    for number, index in ((1, 1), (2, 3)):
-        for name, new in after[index].items():
-            old, gradient = step.arrays[f"{name}{number}"], step.arrays[f"d{name}{number}"]
-            at = np.unravel_index(abs(gradient).argmax(), gradient.shape)
-            rows.append([old[at], gradient[at], new[at] - old[at], new[at]])
-            names.append(f"{name}{number}[{', '.join(map(str, at))}]")
-    columns = ["θ before", "dθ", "−α·dθ", "θ after"]
-    return titled(
-        "In each array, the number with the steepest gradient",
-        number_grid(np.array(rows), digits=4, columns=columns, heads=names),
+def small_arrays(step: Step, stage: Stage, alpha: float) -> str:
+    """Every number that the stage uses or makes. After the update, the new weights."""
+    arrays, new = (step.parameters_after(alpha), "new ") if stage.needs_rate else (step.arrays, "")
+    names = list(arrays) if new else stage.arrays.split()
+    return in_a_row(
+        *(titled(new + name, number_grid(np.atleast_2d(arrays[name]))) for name in names)
     )
 
 

@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from engine.lessons import step_worked as worked
 from engine.lessons.source import Part
+from engine.lessons.step import Step
 from engine.nn.activations import Sigmoid
 from engine.nn.dense import Dense
 from engine.nn.loss import jce, jce_gradient, softmax, targets
 from engine.nn.optimizers import GradientDescent
-from engine.nn.training import UpdateRule
 
 
 @dataclass(frozen=True)
@@ -17,99 +18,111 @@ class Stage:
     equation: str
     prose: str
     arrays: str
-    """The names of those whose shapes are listed."""
+    """The names of those that it uses and makes."""
     shows: str
     """The array in the picture, or else the name of a picture of its own."""
+    arithmetic: Callable[..., worked.Lines]
     sources: tuple[Callable[..., object], ...]
     part: Part = "whole"
+
+    @property
+    def needs_rate(self) -> bool:
+        return self.shows in ("update", "after")
+
+    def lines(self, step: Step, alpha: float) -> worked.Lines:
+        return self.arithmetic(step, alpha) if self.needs_rate else self.arithmetic(step)
 
 
 STAGES = (
     Stage(
         "The batch",
-        r"x = \frac{\text{pixels} - \text{mean}}{\text{deviation}}",
-        "A step learns from a *batch* of $n = 100$ pictures. Each picture's 28 × 28 pixels are "
-        "laid out as one row of 784 numbers in $x$. Its row in $y$ is the right answer: 1 for its "
-        "own class and 0 for the other nine. The weights start as small random numbers.",
-        "x y", "y", (targets,),
+        r"x = (\text{input} - \text{mean}) / \text{deviation}",
+        "A step learns from a *batch* of $n$ examples. Each is one row of $x$, scaled to small "
+        "numbers. Its row in $y$ is the right answer: 1 for its own class, 0 for the others. "
+        "We follow the first example. W1[2,1] will mean row 2, column 1 of the table W1.",
+        "x y", "y", worked.inputs, (targets,),
     ),
     Stage(
-        "Weigh the pixels",
+        "Weigh the inputs",
         r"Z_1 = x \cdot W_1 + b_1",
-        "Each of 300 hidden units multiplies every pixel by a weight of its own, adds up the "
-        "results, and adds its bias. The dot is a matrix product: it does all those sums, for all "
-        "100 pictures, at once.",
-        "x W1 b1 Z1", "Z1", (Dense.forward,), "forward",
+        "Each hidden unit is a neuron, with its weights in one column of $W_1$. The dot is a "
+        "*matrix product*: multiply a row by a column, number by number, and add up.",
+        "x W1 b1 Z1", "Z1", worked.hidden_sums, (Dense.forward,), "forward",
     ),
     Stage(
         "Squash",
-        r"A_1 = \operatorname{sigmoid}(Z_1) = \frac{1}{1 + e^{-Z_1}}",
-        "The sigmoid bends each sum into the range 0 to 1: off, on, or in between. Without a "
-        "bend, two layers could do no more than one.",
-        "Z1 A1", "A1", (Sigmoid.forward,), "forward",
+        r"A_1 = \operatorname{sigmoid}(Z_1) = 1 / (1 + e^{-Z_1})",
+        "The sigmoid bends each sum into the range 0 to 1: off, on, or in between.",
+        "Z1 A1", "A1", worked.squashed, (Sigmoid.forward,), "forward",
     ),
     Stage(
         "Guess",
         r"Z_2 = A_1 \cdot W_2 + b_2 \qquad A_2 = \operatorname{softmax}(Z_2)",
-        "Ten output units weigh the hidden ones in the same way, giving a score for each class. "
-        "Softmax raises $e$ to each score and divides by the row's total, so a row becomes "
-        "probabilities that add up to 1. Nothing is learned yet, so these are only guesses.",
-        "A1 W2 b2 Z2 A2", "A2", (softmax,),
+        "The output units weigh the hidden ones, giving a score for each class. Softmax makes "
+        "those probabilities. Nothing is learned yet, so they are only guesses.",
+        "A1 W2 b2 Z2 A2", "A2", worked.guesses, (softmax,),
     ),
     Stage(
         "Measure the error",
-        r"\mathrm{JCE} = -\frac{1}{n} \sum_i \sum_k y_{ik} \log A_{2,ik}",
-        "Take the probability given to the right class. Its $-\\log$ is the surprise: 0 for a "
-        "sure, right answer, and 2.3 for one chance in ten. JCE is the mean surprise over the "
-        "batch. Learning means making this one number smaller.",
-        "y A2", "surprise", (jce,),
+        r"\mathrm{JCE} = -\tfrac{1}{n} \textstyle\sum_i \sum_k y_{ik} \ln A_{2,ik}",
+        "$\\sum$ means add up, over examples $i$ and classes $k$. The zeros in $y$ leave only the "
+        "right class, whose $-\\ln$ is the *surprise*. JCE is the mean surprise.",
+        "y A2", "surprise", worked.loss, (jce,),
     ),
     Stage(
-        "Blame the scores",
-        r"\delta_2 = \frac{A_2 - y}{n}",
-        "Now we go backwards, asking of each number: if it were a little larger, how fast would "
-        "JCE rise? That rate is its *gradient*. For the scores it is simply guess minus truth. "
-        "It is negative for the right class, so raising that score would lower JCE.",
-        "A2 y δ2", "δ2", (jce_gradient,),
+        "The chain rule",
+        r"\frac{\partial \mathrm{JCE}}{\partial Z_2} = \frac{\partial \mathrm{JCE}}{\partial p}"
+        r"\cdot \frac{\partial p}{\partial Z_2}",
+        "$\\partial a / \\partial b$ is a slope: how fast $a$ moves when $b$ does. Along a chain, "
+        "slopes multiply, like gears. A score moves $p$, the right class's probability, and $p$ "
+        "moves JCE. Calculus gives the slopes: $-1/(np)$ for JCE, $p(1 - p)$ for the right "
+        "score, and $-pq$ for a wrong score whose probability is $q$.",
+        "Z2 A2 δ2", "A2", worked.chain_rule, (jce_gradient,),
+    ),
+    Stage(
+        "Why δ2 = (A2 − y)/n",
+        r"\frac{-1}{np} \cdot p(1 - p) = \frac{p - 1}{n} \qquad "
+        r"\frac{-1}{np} \cdot (-pq) = \frac{q - 0}{n}",
+        "Multiply those slopes, and $p$ cancels. For the right class and for a wrong one, what is "
+        "left is *guess minus truth*, over $n$. We call it $\\delta_2 = (A_2 - y)/n$. It is "
+        "negative for the right class: raising that score would lower JCE.",
+        "A2 y δ2", "δ2", worked.score_gradients, (jce_gradient,),
     ),
     Stage(
         "Gradient of W2",
-        r"dW_2 = A_1^\top \cdot \delta_2 \qquad db_2 = \sum_i \delta_2",
-        "A weight matters as much as the unit that feeds it is on. So its gradient is that unit's "
-        "output times the blame on the score that it feeds, added up over the batch. The $\\top$ "
-        "swaps rows and columns, so that the sum runs over the pictures.",
-        "A1 δ2 dW2 db2", "dW2", (Dense.forward,), "backward",
+        r"dW_2 = A_1^\top \cdot \delta_2 \qquad db_2 = \textstyle\sum_i \delta_2",
+        "$dW_2$ is short for $\\partial \\mathrm{JCE} / \\partial W_2$. One more link: a weight "
+        "moves its score as fast as its input $A_1$, and a bias at the rate 1. Multiply by "
+        "$\\delta_2$, and add up over the batch. ($\\top$ swaps rows and columns.)",
+        "A1 δ2 dW2 db2", "dW2", worked.output_gradients, (Dense.forward,), "backward",
     ),
     Stage(
-        "Pass the blame back",
-        r"\delta_1 = \delta_2 \cdot W_2^\top \circ A_1 \circ (1 - A_1)",
-        "Each hidden unit collects blame from the ten scores, through the same weights that "
-        "carried its signal forward. That is multiplied, number by number ($\\circ$), by the "
-        "sigmoid's steepness $A_1(1 - A_1)$: a unit stuck near 0 or 1 hardly responds to a nudge.",
-        "δ2 W2 A1 δ1", "δ1", (Dense.forward, Sigmoid.forward), "backward",
+        "Pass it back",
+        r"dA_1 = \delta_2 \cdot W_2^\top \qquad \delta_1 = dA_1 \circ A_1 \circ (1 - A_1)",
+        "A hidden unit moves every score, each through one weight, so those paths add up. Then "
+        "multiply, number by number ($\\circ$), by the sigmoid's slope $A_1(1 - A_1)$.",
+        "δ2 W2 A1 δ1", "δ1", worked.passed_back, (Sigmoid.forward,), "backward",
     ),
     Stage(
         "Gradient of W1",
-        r"dW_1 = x^\top \cdot \delta_1 \qquad db_1 = \sum_i \delta_1",
-        "The same rule, one layer earlier: input times blame. A unit's gradient is therefore a "
-        "blend of the batch's pictures, some added and some taken away. That is why you can see "
-        "their ghosts in it.",
-        "x δ1 dW1 db1", "dW1", (Dense.forward,), "backward",
+        r"dW_1 = x^\top \cdot \delta_1 \qquad db_1 = \textstyle\sum_i \delta_1",
+        "The last link is the input $x$. The whole chain was: weight → sum → sigmoid → scores → "
+        "JCE. Working from the end, each slope was needed only once. That is *backpropagation*.",
+        "x δ1 dW1 db1", "dW1", worked.hidden_gradients, (Dense.forward,), "backward",
     ),
     Stage(
         "Update",
         r"\theta \leftarrow \theta - \alpha \cdot d\theta",
-        "Every weight and bias $\\theta$ moves against its gradient, since that is the way JCE "
-        "falls. The *learning rate* $\\alpha$ sets how far. One step changes each weight only "
-        "slightly, but it changes all 238,510 of them together.",
-        "W1 b1 W2 b2", "update", (GradientDescent.step, UpdateRule.apply),
+        "Every weight and bias $\\theta$ moves against its slope, all at once. Here is the one "
+        "with the steepest slope in each table.",
+        "W1 b1 W2 b2", "update", worked.updates, (GradientDescent.step,),
     ),
     Stage(
         "Measure again",
-        r"\mathrm{JCE}(\theta - \alpha \cdot d\theta) < \mathrm{JCE}(\theta)\;?",
-        "Send the same batch through the new weights. A short step lowers JCE a little. A long "
-        "one overshoots, because the gradient holds only close to where it was measured. "
-        "Training is this step, repeated thousands of times on new batches.",
-        "x y", "after", (jce,),
+        r"\mathrm{JCE}(\theta - \alpha \cdot d\theta) - \mathrm{JCE}(\theta)",
+        "Send the same batch through the new weights. A short step lowers JCE. A long one can "
+        "overshoot, because a slope holds only close to where it was measured. Training is this "
+        "step, thousands of times, on new batches.",
+        "x y", "after", worked.change, (jce,),
     ),
 )  # fmt: skip

@@ -4,27 +4,22 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from .. import address
+from ..choices import kept
 
-def stepper(label: str, count: int, key: str, name: Callable[[int], str], start: int = 0) -> int:
-    """Back and Next buttons and a slider over 0..count − 1. A new count begins again at `start`."""
-    key = f"{key}-{count}"
-    at = st.session_state.setdefault(key, start)
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        for text, icon, to in (("Back", "arrow_back", at - 1), ("Next", "arrow_forward", at + 1)):
-            st.button(
-                text,
-                key=f"{key}-{text}",
-                icon=f":material/{icon}:",
-                type="primary" if to > at else "secondary",
-                on_click=st.session_state.update,
-                args=[{key: to % count}],
-            )
-        chosen: int = st.select_slider(
-            label,
-            range(count),
-            format_func=name,
-            key=key,
-            persist_state="session",
+
+def stepper(label: str, count: int, choice: str, name: Callable[[int], str], start: int = 0) -> int:
+    """Back and Next buttons and a slider over 0..count − 1, kept under the name `choice`."""
+    if count == 1:
+        return 0
+    with st.container(horizontal=True, vertical_alignment="center"):
+        buttons = st.container(horizontal=True, width="content", gap="xsmall")
+        at: int = kept(
+            st.select_slider, label, choice, start, options=range(count), format_func=name,
             label_visibility="collapsed",
+        )  # fmt: skip
+    for text, icon, to in (("Back", "arrow_back", at - 1), ("Next", "arrow_forward", at + 1)):
+        buttons.button(
+            text, icon=f":material/{icon}:", on_click=address.choose, args=[choice, to % count]
         )
-    return chosen
+    return at

@@ -1,0 +1,85 @@
+"""Chapter 7: overfitting, and three remedies."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import streamlit as st
+
+from engine.lessons import generalisation as lesson
+from engine.nn.dropout import Dropout
+from engine.nn.loss import score
+from engine.nn.training import UpdateRule, train
+from engine.training.model import Model
+
+from ..choices import kept
+from ..plane import plane
+from .screen import explain, halves, task
+
+
+def overfitting() -> None:
+    left, right = halves()
+    with left:
+        task("Train for longer, and watch both accuracies.")
+        model = _fit("Steps of training", "steps", lesson.STEPS)[1]
+    with right:
+        explain(
+            "These points are noisy: some lie among the other colour by chance. A large network, "
+            "trained for long, bends round every one. That is *overfitting*.\n\nTo notice it, we "
+            "keep some points out of training, for *validation*. Only they show how it does on "
+            "points that it has never seen, which is called *generalising*.",
+            r"\text{accuracy} = \text{right answers} / \text{points}",
+            lesson.worked_accuracy(model), score, since="surprise =",
+        )  # fmt: skip
+
+
+def l2() -> None:
+    left, right = halves()
+    with left:
+        task("Raise λ until the boundary is smooth. Then go too far.")
+        model = _fit("L2 strength λ", "l2", lesson.PENALTIES)[1]
+    with right:
+        explain(
+            "Sharp bends need large weights. *L2* adds a penalty to JCE: $\\lambda$ times the sum "
+            "of all the squared weights. Its slope, $2\\lambda W$, pulls each weight towards 0. A "
+            "bend must now help many points to be worth its cost. Too much, and none is.",
+            r"\text{penalty} = \lambda \cdot \textstyle\sum W^2",
+            [lesson.worked_penalty(model), *lesson.worked_accuracy(model)], UpdateRule.apply,
+        )  # fmt: skip
+
+
+def dropout() -> None:
+    left, right = halves()
+    with left:
+        task("Switch more units off during training.")
+        rate, model = _fit("Dropout rate", "dropout", lesson.DROPOUTS)
+    with right:
+        explain(
+            "*Dropout* sets a random share of the units to 0, afresh at every step. No unit can "
+            "rely on another, so it is harder to learn one point by heart. The rest are scaled up "
+            "to keep the same average. In prediction, all are on.",
+            r"y = 0 \quad \text{or} \quad y = x / (1 - \text{rate})",
+            [lesson.worked_dropout(rate), *lesson.worked_accuracy(model)],
+            Dropout.forward, part="forward",
+        )  # fmt: skip
+
+
+def augmentation() -> None:
+    left, right = halves()
+    with left:
+        task("Shake the training points a little. Then too much.")
+        shake, model = _fit("Shake", "shake", lesson.SHAKES)
+    with right:
+        explain(
+            "The best cure is more examples. *Augmentation* makes them from those you have: at "
+            "every step each is changed a little, and keeps its class. Here points are moved; "
+            "pictures are shifted and turned. The training loop just gets new batches.",
+            r"x \leftarrow x + \text{shake} \cdot \text{a random number}",
+            [lesson.worked_shake(shake), *lesson.worked_accuracy(model)], train, since="for t,",
+        )  # fmt: skip
+
+
+def _fit(label: str, setting: str, options: Sequence[float]) -> tuple[float, Model]:
+    value: Any = kept(st.select_slider, label, f"learn.fit-{setting}", options[0], options=options)
+    model = lesson.fitted(**{setting: value})
+    plane("fitted", model, lesson.few_points(), height=330)
+    return value, model

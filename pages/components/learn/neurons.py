@@ -1,0 +1,85 @@
+"""Chapters 1 and 2: a neuron, and a layer."""
+
+import streamlit as st
+
+from engine.data.dataset import Dataset
+from engine.lessons import neurons as lesson
+from engine.nn.activations import ReLU
+from engine.nn.dense import Dense
+from engine.training.model import Model
+
+from .. import address
+from ..choices import kept
+from ..diagram import plane_diagram
+from .screen import explain, halves, task
+
+NEURON = r"z = x_1 w_1 + x_2 w_2 + b"
+ACTIVATIONS = {"No activation": "", "ReLU": "relu"}
+WIDE = (3, 2)
+
+
+def one_neuron() -> None:
+    dataset, (left, right) = lesson.scattered("blobs"), halves(WIDE)
+    with left:
+        task("Drag the weights up or down until the line separates the colours.")
+        model = _draggable("neuron", lesson.neuron(dataset), dataset)
+    with right:
+        explain(
+            "A point is two numbers: $x_1$ across and $x_2$ up. A *neuron* multiplies each by a "
+            "*weight* $w$, and adds a *bias* $b$. If the sum $z$ is above 0 it says orange, and "
+            "otherwise blue. Where $z = 0$ is a straight line.\n\nThe *sigmoid* squeezes $z$ into "
+            "a probability ($e$ is about 2.718). For the point (2, 1):",
+            rf"{NEURON} \qquad \text{{orange}} = \frac{{1}}{{1 + e^{{-z}}}}",
+            lesson.worked_point(model), Dense.forward, part="forward",
+        )  # fmt: skip
+
+
+def one_line() -> None:
+    dataset, (left, right) = lesson.scattered("xor"), halves(WIDE)
+    with left:
+        task("Try to separate these. How many can you get right?")
+        model = _draggable("line", lesson.neuron(dataset), dataset)
+    with right:
+        explain(
+            "This pattern is called *XOR*: a point is orange if one of its numbers is negative, "
+            "but not both.\n\nNo weights can do it. If a line has two opposite corners on one "
+            "side, the middle is on that side too. The middle cannot be on both the orange side "
+            "and the blue. For the point (2, 1), which is blue:",
+            NEURON, lesson.worked_point(model), Dense.forward, part="forward",
+        )  # fmt: skip
+
+
+def hidden_layer() -> None:
+    dataset, (left, right) = lesson.scattered("xor"), halves(WIDE)
+    with left:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            task("Switch the activation on. The weights stay the same.")
+            chosen = kept(
+                st.segmented_control, "Activation", "learn.activation", "No activation",
+                options=ACTIVATIONS, required=True, label_visibility="collapsed",
+            )  # fmt: skip
+        model = _draggable("layer", lesson.layer(dataset, ACTIVATIONS[chosen]), dataset)
+    with right:
+        explain(
+            "A *hidden layer* is several neurons, or *units*, that feed another. But a sum of "
+            "straight lines is still straight. An *activation* adds a bend: *ReLU* turns negative "
+            "sums into 0. Bends can add up to any shape. For the point (2, 1):",
+            rf"a = \max({NEURON[4:]},\ 0)" if ACTIVATIONS[chosen] else f"a = {NEURON[4:]}",
+            lesson.worked_point(model), ReLU.forward, part="forward",
+        )  # fmt: skip
+
+
+def _draggable(name: str, start: Model, dataset: Dataset) -> Model:
+    choice = f"learn.{name}-weights"
+
+    def keep(dragged: Model) -> None:
+        address.choose(choice, [round(weight, 2) for weight in dragged.weights.tolist()])
+
+    model = lesson.with_weights(start, address.choice(choice))
+    plane_diagram(name, model, dataset, label="weights to drag", height=340, on_drag=keep)
+    right, count = lesson.right_answers(model, dataset, dataset.train), len(dataset.train)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        done = ":green[**Done.**] " * (right == count)
+        st.markdown(f"{done}**{right} of {count}** points are on the right side.", width="stretch")
+        st.button("Start again", type="tertiary", on_click=address.choose, args=[choice, None])
+    return model
