@@ -1,6 +1,6 @@
 """One training step with one hidden layer, by the real layers, with every number kept."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -43,6 +43,9 @@ class Step:
         rule = update_rule(CONFIG, self.model.network)
         rule.apply(weights, self.gradient.copy(), np.empty(0), alpha, t=1)
         return weights
+
+    def model_after(self, alpha: float) -> Model:
+        return replace(self.model, weights=self.updated(alpha).astype(np.float32))
 
     def parameters_after(self, alpha: float) -> dict[str, Array]:
         first, _, second = self.model.network.unpack(self.updated(alpha))[-3:]

@@ -8,19 +8,16 @@ import numpy as np
 
 from ..nn.layer import Array
 from .step import Step
-from .worked import MOST_TERMS, Worked, fill, weighted_sum
+from .worked import MOST_TERMS, Worked, fill, products, weighted_sum
 
 Lines = list[Worked]
 
 
 def inputs(step: Step) -> Lines:
-    if not step.model.info.has_images:
-        return []
-    x, pixels, info = step.arrays["x"][0], step.images[0].ravel(), step.model.info
+    x, given, info = step.arrays["x"][0], step.images[0].ravel(), step.model.info
+    mean, deviation = info.mean[0], info.deviation[0]
     return [
-        Worked(
-            _name("x", at), fill("({} − {}) / {}", pixels[at], *info.mean, *info.deviation), x[at]
-        )
+        Worked(_name("x", at), fill("({} − {}) / {}", given[at], mean, deviation), x[at])
         for at in _places(x)
     ]
 
@@ -92,7 +89,13 @@ def passed_back(step: Step) -> Lines:
 
 
 def hidden_gradients(step: Step) -> Lines:
-    return _gradients(step, "x", "1")
+    lines, a = _gradients(step, "x", "1"), step.arrays
+    if len(step.labels) > 1:
+        return lines
+    x, A = a["x"][0, 0], a["A1"][0, 0]
+    shown = fill("{} × {} × (1 − {})", x, A, A) + f" × ({products(a['W2'][0], a['δ2'][0])})"
+    note = "The whole chain: input × sigmoid's slope × (W2 × δ2, for each score)"
+    return [*lines, Worked("dW1[1,1]", shown, a["dW1"][0, 0], note)]
 
 
 def updates(step: Step, alpha: float) -> Lines:

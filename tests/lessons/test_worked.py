@@ -62,7 +62,7 @@ def test_backpropagation(dataset):
     step = one_step(dataset) if dataset else small_step()
     for stage, alpha in product(STAGES, RATES):
         lines = stage.lines(step, alpha)
-        assert lines or (stage is STAGES[0] and not dataset)
+        assert lines
         check(lines)
 
 

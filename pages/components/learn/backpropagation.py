@@ -5,18 +5,16 @@ import streamlit as st
 from engine.explain.diagram import Reading
 from engine.lessons.step import DATASETS, RATES, Step, one_step, small_step
 
-from .. import address
 from ..chart import chart
 from ..choices import kept
 from ..diagram import Subject, network_diagram
 from .screen import explain, halves, task
 from .step_figures import after_figure, small_arrays, stage_picture
 from .step_stages import STAGES, Stage
-from .stepper import stepper
+from .stepper import shuffle_button, stepper
 
 NAMES = dict(zip(DATASETS, ("Clothes", "Digits"), strict=True))
 FIRST_BACKWARD = 5
-BATCHES = range(1000)
 
 
 def by_hand() -> None:
@@ -25,9 +23,10 @@ def by_hand() -> None:
         task("Go through the stages, and check a line of each with a calculator.")
         stage, alpha = _stage("learn.stage")
         backward = STAGES.index(stage) >= FIRST_BACKWARD and not stage.needs_rate
-        reading = Reading.of(step.model, step.images[0], int(step.labels[0]), backward=backward)
+        model = step.model_after(alpha) if stage.needs_rate else step.model
+        reading = Reading.of(model, step.images[0], int(step.labels[0]), backward=backward)
         network_diagram(
-            "by-hand", Subject.of(step.model, reading), label="two inputs, two hidden units",
+            "by-hand", Subject.of(model, reading), label="two inputs, two hidden units",
             height=170 if stage.needs_rate else 230,
         )  # fmt: skip
         st.html(small_arrays(step, stage, alpha))
@@ -40,17 +39,12 @@ def at_full_size() -> None:
     with left:
         task("The same stages, with 100 pictures and 238,510 weights and biases.")
         stage, alpha = _stage("learn.big-stage")
-    with right, st.container(horizontal=True):
+    with right, st.container(horizontal=True, vertical_alignment="center"):
         dataset = kept(
             st.segmented_control, "Pictures", "learn.pictures", DATASETS[0], options=DATASETS,
             required=True, format_func=NAMES.__getitem__, label_visibility="collapsed",
         )  # fmt: skip
-        batch = address.choice("learn.batch")
-        batch = int(batch) if batch in BATCHES else 0
-        st.button(
-            "Another batch", icon=":material/shuffle:", on_click=address.choose,
-            args=["learn.batch", batch + 1],
-        )  # fmt: skip
+        batch = shuffle_button("Another batch", "learn.batch")
     step = one_step(dataset, batch)
     with left:
         if stage.needs_rate:

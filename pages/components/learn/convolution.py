@@ -5,16 +5,17 @@ import streamlit as st
 
 from engine.lessons import convolution as lesson
 from engine.lessons.convolution import KERNELS, PICTURES
-from engine.nn.convolution import Conv, Sliding
+from engine.nn.convolution import Conv
 from engine.nn.layer import Array
 from engine.nn.pooling import MaxPool
+from engine.nn.windows import im2col
 
 from ..choices import kept
 from ..diagram import Subject, network_diagram
 from . import convolution_figures as figures
-from .number_grid import in_a_row, titled
+from .number_grid import in_a_row, number_grid, titled
 from .screen import explain, halves, task
-from .stepper import stepper
+from .stepper import shuffle_button, stepper
 
 SIZE = r"D_{out} = \lfloor (D_{in} + 2p - k)/s \rfloor + 1"
 PASSES = {
@@ -77,19 +78,23 @@ def forward_and_back() -> None:
     left, right = halves()
     with left:
         task("Set the stride and the padding, and follow all three passes.")
-        chosen = kept(
-            st.segmented_control, "Pass", "learn.pass", "Forward", options=PASSES, required=True,
-            label_visibility="collapsed",
-        )  # fmt: skip
+        with st.container(horizontal=True, vertical_alignment="center"):
+            chosen = kept(
+                st.segmented_control, "Pass", "learn.pass", "Forward", options=PASSES,
+                required=True, label_visibility="collapsed",
+            )  # fmt: skip
+            seed = shuffle_button("Other numbers", "learn.grid")
         s, p = _geometry("grid", 2, 1)
         names, prose, equation = PASSES[chosen]
-        grid, index = lesson.small_grid(0, s, p), list(PASSES).index(chosen)
+        grid, index = lesson.small_grid(seed, s, p), list(PASSES).index(chosen)
         sliding = (grid.forward, grid.kernel_gradient, grid.input_gradient)[index]
         at = _position(len(sliding.output), "learn.cell")
         st.html(figures.grids(sliding, names, *at))
     with right:
         lines = [sliding.worked(names[2], *at), lesson.worked_size(3, 2, s, p)]
         explain(prose, equation, lines, Conv.forward, part="backward" if index else "forward")
+        if index:
+            st.html(titled("What that code gives", number_grid((grid.dF, grid.dX)[index - 1])))
 
 
 def channels() -> None:
@@ -99,6 +104,7 @@ def channels() -> None:
         at = _position(len(O), "learn.channel-cell")
         for c, part in enumerate(parts, start=1):
             st.html(figures.grids(part, (f"X{c}: channel {c}", f"F{c}", f"O{c}"), *at))
+        st.html(titled("O: both added", figures.marked(O, at)))
     with right:
         explain(
             "A colour picture is three grids, or *channels*: red, green and blue. Here there are "
@@ -125,7 +131,7 @@ def pooling() -> None:
             "remembers that a pattern was found, and forgets exactly where. Only the winner "
             "moved the output, so only the winner gets a slope back.",
             r"y = \max(\text{tile})",
-            [lesson.worked_tile(*at)], MaxPool.forward, part="forward",
+            [lesson.worked_tile(*at)], MaxPool.forward,
         )  # fmt: skip
 
 
@@ -136,7 +142,7 @@ def receptive_field() -> None:
         count = kept(st.slider, "Convolutions", "learn.stack", 2, min_value=1, max_value=3)
         reading, lines = lesson.stacked(count)
         subject = Subject.of(reading.model, reading)
-        network_diagram("stack", subject, label="untrained convolutions", height=330)
+        network_diagram("stack", subject, label="untrained convolutions", height=350)
     with right:
         explain(
             "One number of the first layer sees 3×3 pixels. The next layer looks at several of "
@@ -144,7 +150,7 @@ def receptive_field() -> None:
             "window of width $k$ widens it. The *jump* $j$ is the number of pixels between "
             "neighbours, which every pooling doubles. This network is not trained yet.",
             r"r \leftarrow r + (k - 1) \cdot j",
-            lines, Sliding.output_size,
+            lines, im2col,
         )  # fmt: skip
 
 

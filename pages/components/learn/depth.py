@@ -20,10 +20,10 @@ def vanishing() -> None:
         depth = _journeys("relu")
     with right:
         explain(
-            "Going back, the chain rule multiplies by one factor for each layer. A sigmoid's "
-            "slope is at most ¼, so its factors are small, and many small factors make almost "
-            "nothing. The gradient *vanishes*, and the first layers stop learning. A ReLU's slope "
-            "is 1 wherever it is on, which is why deep networks use it.",
+            "Going back, the chain rule multiplies by one factor for each layer: its weights' "
+            "effect, times its activation's slope. A sigmoid's slope is at most ¼, and many small "
+            "factors make almost nothing. The gradient *vanishes*, and the first layers stop "
+            "learning. A ReLU's slope is 1 wherever it is on, which is why deep networks use it.",
             r"dZ = dA \circ A \circ (1 - A) \qquad A(1 - A) \le \tfrac14",
             journey("sigmoid", depth).worked(), Sigmoid.forward, part="backward",
         )  # fmt: skip
@@ -41,12 +41,12 @@ def batch_normalisation() -> None:
             for name, values, colour in (("x, going in", x, BLUE), ("y, coming out", y, ORANGE))
         ]  # fmt: skip
         layout = {"xaxis": {"title": {"text": "Example"}, "dtick": 1}, "yaxis": {"range": [-6, 50]}}
-        chart({"data": bars, "layout": layout}, "batch", height=330, label="Before and after")
+        chart({"data": bars, "layout": layout}, "batch", height=360, label="Before and after")
     with right:
         explain(
             "Over many layers, numbers drift too large or too small. *Batch normalisation* takes "
             "off the batch's mean $\\mu$ and divides by its spread $\\sigma$. The network learns "
-            "$\\gamma$ and $\\beta$, which start at 1 and 0.",
+            "$\\gamma$ and $\\beta$, which start at 1 and 0. The 0.001 keeps $\\sigma$ above 0.",
             r"y = \gamma \cdot (x - \mu)/\sigma + \beta",
             lines, BatchNorm.forward, part="forward", since="sigma =",
         )  # fmt: skip
@@ -81,5 +81,5 @@ def _journeys(other: str) -> int:
         },
         "yaxis": {"title": {"text": "Size of the gradient"}, **size},
     }
-    chart({"data": lines, "layout": layout}, "journeys", height=330, label="Gradient by layer")
+    chart({"data": lines, "layout": layout}, "journeys", height=360, label="Gradient by layer")
     return depth

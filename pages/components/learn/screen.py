@@ -1,5 +1,6 @@
 """The layout that every lesson shares: a picture to work on, beside its words, sums and code."""
 
+import re
 from collections.abc import Callable, Sequence
 from html import escape
 
@@ -37,8 +38,12 @@ def explain(
 
 def worked_html(lines: Sequence[Worked]) -> str:
     rows = (
-        f"<dt>{escape(line.name)}</dt><dd>= {escape(line.arithmetic)} "
+        f"<dt>{escape(line.name)}</dt><dd>= {_raised(escape(line.arithmetic))} "
         f"<b>= {number(line.value)}</b><small>{escape(line.note)}</small></dd>"
         for line in lines
     )
     return f'<dl class="worked">{"".join(rows)}</dl>'
+
+
+def _raised(arithmetic: str) -> str:
+    return re.sub(r"\^(?:\((.*?)\)|([\d.,]+))", r"<sup>\1\2</sup>", arithmetic)

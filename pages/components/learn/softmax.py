@@ -14,7 +14,7 @@ from .screen import explain, halves, task
 def scores() -> None:
     left, right = halves()
     with left:
-        task("The picture shows a cat. Move the scores until JCE is below 0.1.")
+        task("The right answer is cat. Move the scores until JCE is below 0.1.")
         Z = [
             kept(column.slider, f"Score Z for {animal}", f"learn.{animal}", start,
                  min_value=-3.0, max_value=3.0, step=0.1, format="%.1f")

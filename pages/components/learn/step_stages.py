@@ -39,7 +39,7 @@ STAGES = (
         r"x = (\text{input} - \text{mean}) / \text{deviation}",
         "A step learns from a *batch* of $n$ examples. Each is one row of $x$, scaled to small "
         "numbers. Its row in $y$ is the right answer: 1 for its own class, 0 for the others. "
-        "We follow the first example. W1[2,1] will mean row 2, column 1 of the table W1.",
+        "Sums are shown for the first. W1[2,1] will mean row 2, column 1 of the table W1.",
         "x y", "y", worked.inputs, (targets,),
     ),
     Stage(
@@ -101,7 +101,7 @@ STAGES = (
         r"dA_1 = \delta_2 \cdot W_2^\top \qquad \delta_1 = dA_1 \circ A_1 \circ (1 - A_1)",
         "A hidden unit moves every score, each through one weight, so those paths add up. Then "
         "multiply, number by number ($\\circ$), by the sigmoid's slope $A_1(1 - A_1)$.",
-        "δ2 W2 A1 δ1", "δ1", worked.passed_back, (Sigmoid.forward,), "backward",
+        "δ2 W2 A1 δ1", "δ1", worked.passed_back, (Dense.forward, Sigmoid.forward), "backward",
     ),
     Stage(
         "Gradient of W1",
