@@ -14,7 +14,7 @@ CLASSES = 3
 @cache
 def borrowed(learning: int) -> tuple[int, int, list[Worked]]:
     """How many numbers are frozen, and how many learn, when that many blocks go on learning."""
-    network = Network(MobileNet(learning).unrolled, (224, 224, 3), CLASSES)
+    network = Network([MobileNet(learning)], (224, 224, 3), CLASSES)
     (features,), learned = network.shapes[-2], network.trainable
     last = sum(prod(parameter.shape) for parameter in network.parameters[-1].values())
     lines = [

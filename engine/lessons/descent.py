@@ -36,10 +36,10 @@ class Descent:
         return "About right: it settles at the bottom."
 
     def worked(self, step: int) -> list[Worked]:
-        """The step that leads from path[step] to the next."""
+        """The step that leads from path[step] to the next. A large α magnifies rounding."""
         rows = zip("wb", self.path[step], self.gradients[step], self.path[step + 1], strict=True)
         return [
-            Worked(f"new {name}", fill("{} − {} × {}", old, self.alpha, slope), new)
+            Worked(f"new {name}", fill("{} − {} × {}", old, self.alpha, slope, decimals=6), new)
             for name, old, slope, new in rows
         ]
 

@@ -1,23 +1,27 @@
 """One neuron, and one layer of them, on points in a plane."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
 from ..data.catalog import load_dataset
-from ..data.dataset import Dataset
+from ..data.dataset import TEST, TRAIN, Dataset
 from ..nn.layer import Array
 from ..nn.loss import softmax
 from ..training.model import Model
 from .by_hand import model_with
 from .worked import Worked, fill, weighted_sum
 
-POINT = np.array([2.0, 1.0])
+POINT = np.array([2.0, 3.0])
 LARGEST_WEIGHT = 1000
 
 
+@cache
 def scattered(pattern: str) -> Dataset:
-    return load_dataset(f"{pattern}:points=100")
+    """Without validation points, which a later chapter explains."""
+    whole = load_dataset(f"{pattern}:points=100")
+    return replace(whole, parts=np.where(whole.parts == TRAIN, TRAIN, TEST))
 
 
 def neuron(dataset: Dataset) -> Model:
@@ -26,7 +30,7 @@ def neuron(dataset: Dataset) -> Model:
 
 
 def layer(dataset: Dataset, activation: str) -> Model:
-    """With ReLUs it is close to |x1 − x2| − |x1 + x2|, which solves XOR."""
+    """With ReLUs it is close to |x − y| − |x + y|, which solves XOR."""
     W1, W2 = [[1, -1, 1, -1], [-1, 1, 1, -1]], [[0, 1], [0, 0.9], [0, -1], [0, -0.8]]
     return model_with(f"dense 4, {activation}", W1, 0, W2, 0, info=dataset.info)
 

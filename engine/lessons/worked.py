@@ -20,18 +20,18 @@ class Worked:
     note: str = ""
 
 
-def number(value: float) -> str:
-    """Four decimals, or as many more as it takes to show four digits."""
+def number(value: float, decimals: int = 4) -> str:
+    """That many decimals, or as many more as it takes to show four digits."""
     value = round(float(value), 12)
-    decimals = max(4, 3 - floor(log10(abs(value)))) if value else 1
+    decimals = max(decimals, 3 - floor(log10(abs(value)))) if value else 1
     return f"{value + 0.0:,.{decimals}f}".rstrip("0").rstrip(".").replace("-", "−")
 
 
-def fill(template: str, *values: float) -> str:
+def fill(template: str, *values: float, decimals: int = 4) -> str:
     """Each {} becomes a number, in brackets if it is negative and has none yet."""
     first, *pieces = template.split("{}")
     for value, after in zip(values, pieces, strict=True):
-        shown = number(value)
+        shown = number(value, decimals)
         bare = shown[0] != "−" or (first.endswith("(") and after.startswith(")"))
         first += (shown if bare else f"({shown})") + after
     return first

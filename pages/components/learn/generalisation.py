@@ -25,8 +25,8 @@ def overfitting() -> None:
         explain(
             "These points are noisy: some lie among the other colour by chance. A large network, "
             "trained for long, bends round every one. That is *overfitting*.\n\nTo notice it, we "
-            "keep some points out of training, for *validation*. Only they show how it does on "
-            "points that it has never seen, which is called *generalising*.",
+            "keep some points out of training, for *validation* (the hollow ones). Only they "
+            "show how it does on points that it has never seen, which is called *generalising*.",
             r"\text{accuracy} = \text{right answers} / \text{points}",
             lesson.worked_accuracy(model), score, since="surprise =",
         )  # fmt: skip
@@ -81,5 +81,5 @@ def augmentation() -> None:
 def _fit(label: str, setting: str, options: Sequence[float]) -> tuple[float, Model]:
     value: Any = kept(st.select_slider, label, f"learn.fit-{setting}", options[0], options=options)
     model = lesson.fitted(**{setting: value})
-    plane("fitted", model, lesson.few_points(), height=330)
+    plane("fitted", model, lesson.few_points(), height=380)
     return value, model

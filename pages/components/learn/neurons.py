@@ -13,7 +13,7 @@ from ..choices import kept
 from ..diagram import plane_diagram
 from .screen import explain, halves, task
 
-NEURON = r"z = x_1 w_1 + x_2 w_2 + b"
+NEURON = r"z = x \cdot w_1 + y \cdot w_2 + b"
 ACTIVATIONS = {"No activation": "", "ReLU": "relu"}
 WIDE = (3, 2)
 
@@ -21,14 +21,14 @@ WIDE = (3, 2)
 def one_neuron() -> None:
     dataset, (left, right) = lesson.scattered("blobs"), halves(WIDE)
     with left:
-        task("Drag the weights up or down until the line separates the colours.")
+        task("Drag the two weights up or down, until the black line separates the colours.")
         model = _draggable("neuron", lesson.neuron(dataset), dataset)
     with right:
         explain(
-            "A point is two numbers: $x_1$ across and $x_2$ up. A *neuron* multiplies each by a "
+            "A point is two numbers: $x$ across and $y$ up. A *neuron* multiplies each by a "
             "*weight* $w$, and adds a *bias* $b$. If the sum $z$ is above 0 it says orange, and "
             "otherwise blue. Where $z = 0$ is a straight line.\n\nThe *sigmoid* squeezes $z$ into "
-            "a probability ($e$ is about 2.718). For the point (2, 1):",
+            "a probability ($e$ is about 2.718). For the point (2, 3):",
             rf"{NEURON} \qquad \text{{orange}} = \frac{{1}}{{1 + e^{{-z}}}}",
             lesson.worked_point(model), Dense.forward, part="forward",
         )  # fmt: skip
@@ -37,14 +37,15 @@ def one_neuron() -> None:
 def one_line() -> None:
     dataset, (left, right) = lesson.scattered("xor"), halves(WIDE)
     with left:
-        task("Try to separate these. How many can you get right?")
+        task("Drag the weights again. How many of these can you get right?")
         model = _draggable("line", lesson.neuron(dataset), dataset)
     with right:
         explain(
             "This pattern is called *XOR*: a point is orange if one of its numbers is negative, "
-            "but not both.\n\nNo weights can do it. If a line has two opposite corners on one "
-            "side, the middle is on that side too. The middle cannot be on both the orange side "
-            "and the blue. For the point (2, 1), which is blue:",
+            "but not both.\n\nNo weights can do it. Take one point from each corner, making a "
+            "square. A line with both blue corners on one side has the square's middle on that "
+            "side too. The same goes for orange, and the middle cannot be on both sides.\n\n"
+            "For the point (2, 3), which should be blue:",
             NEURON, lesson.worked_point(model), Dense.forward, part="forward",
         )  # fmt: skip
 
@@ -63,7 +64,7 @@ def hidden_layer() -> None:
         explain(
             "A *hidden layer* is several neurons, or *units*, that feed another. But a sum of "
             "straight lines is still straight. An *activation* adds a bend: *ReLU* turns negative "
-            "sums into 0. Bends can add up to any shape. For the point (2, 1):",
+            "sums into 0. Bends can add up to any shape. For the point (2, 3):",
             rf"a = \max({NEURON[4:]},\ 0)" if ACTIVATIONS[chosen] else f"a = {NEURON[4:]}",
             lesson.worked_point(model), ReLU.forward, part="forward",
         )  # fmt: skip
@@ -76,7 +77,7 @@ def _draggable(name: str, start: Model, dataset: Dataset) -> Model:
         address.choose(choice, [round(weight, 2) for weight in dragged.weights.tolist()])
 
     model = lesson.with_weights(start, address.choice(choice))
-    plane_diagram(name, model, dataset, label="weights to drag", height=340, on_drag=keep)
+    plane_diagram(name, model, dataset, label="weights to drag", height=400, on_drag=keep)
     right, count = lesson.right_answers(model, dataset, dataset.train), len(dataset.train)
     with st.container(horizontal=True, vertical_alignment="center"):
         done = ":green[**Done.**] " * (right == count)
