@@ -12,13 +12,13 @@ from .presets import DEFAULT_PRESET, preset
 
 HIDDEN = {
     "blobs": "",
-    "xor": "dense 6, tanh",
+    "xor": "dense 8, tanh",
     "circles": "dense 6, tanh",
     "moons": "dense 8, tanh, dense 8, tanh",
 }
 """About the smallest that learn each pattern whatever the seed, so that every unit can be read."""
 FOR_ANY_PATTERN = "dense 12, tanh, dense 12, tanh"
-STEPS_PER_EPOCH = 12
+STEPS_PER_EPOCH = 20
 ACTIVATIONS = ("tanh", "relu", "leaky-relu", "sigmoid")
 PLAIN_INPUTS = ["x", "y"]
 
@@ -34,11 +34,11 @@ def point_recipe(info: DatasetInfo, name: str = DEFAULT_PRESET) -> RunConfig:
         preset=name,
         dataset=info.name,
         layers=suited if name == DEFAULT_PRESET else preset(name).layers,
-        learning_rate=0.03,
+        learning_rate=0.05,
         schedule="one-cycle",
         initialisation="glorot",
         batch_size=-(-info.sizes[TRAIN] // STEPS_PER_EPOCH),
-        epochs=80,
+        epochs=60,
         keep="last",
     )
 
