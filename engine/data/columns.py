@@ -22,5 +22,10 @@ class Column(BaseModel, frozen=True):
         return self
 
     @property
+    def filler(self) -> str:
+        """`fill`, in words."""
+        return f'the commonest, "{self.fill}"' if self.categories else f"the median, {self.fill:.12g}"
+
+    @property
     def feature_names(self) -> list[str]:
         return [f"{self.name} = {category}" for category in self.categories] or [self.name]

@@ -1,4 +1,4 @@
-"""Importing the user's own pictures."""
+"""Importing the user's own pictures and tables."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -24,36 +24,11 @@ from .arrays import idx
 from .choices import ALL, Choice, ChoiceError
 from .classes import name_classes
 from .collector import Collector, Options
-from .formats import read_entries
+from .draft import Draft
+from .formats import feature_tables, read_entries
 from .sources import Given, gather, paths_and_uploads
 
 __all__ = ["Choice", "ChoiceError", "Draft", "Options", "draft_dataset", "import_dataset"]
-
-
-@dataclass(frozen=True, eq=False)
-class Draft:
-    """A dataset that has been read, and is not saved yet."""
-
-    dataset: Dataset
-    skipped: list[tuple[str, str]]
-    """Each file or line that was left out, and why."""
-    notes: list[str]
-    """What was decided on the user's behalf."""
-    readings: dict[str, Choice]
-    """Ways to label picture files, by their value of `labels`. The first is the one taken."""
-
-    def skipped_by_reason(self) -> dict[str, list[str]]:
-        places = defaultdict(list)
-        for where, why in self.skipped:
-            places[why].append(where)
-        return places
-
-    def save(self, name: str) -> Dataset:
-        info = self.dataset.info.model_copy(update={"name": free_name(name)})
-        dataset = replace(self.dataset, info=info)
-        with new_folder(name) as folder:
-            write_dataset(dataset, folder)
-        return dataset
 
 
 def import_dataset(given: Given, name: str, **options: Any) -> Dataset:
@@ -71,11 +46,16 @@ def draft_dataset(
     items += idx.partners(items[0]) if len(items) == 1 else []
     try:
         with ExitStack() as stack:
-            read_entries(gather(items, collector, stack), collector, origin)
+            entries = gather(items, collector, stack)
+            if tables := feature_tables(entries, options):
+                from .tables.rows import draft_rows  # pandas is slow to import
+
+                return draft_rows(tables, collector, origin)
+            read_entries(entries, collector, origin)
         labels, classes = name_classes(collector)
         images, preparation, framing = _images(collector)
     except MemoryError:
-        raise GlassnetError("There is not enough memory for these pictures.") from None
+        raise GlassnetError("There is not enough memory for this dataset.") from None
     given_parts = np.frombuffer(collector.parts, np.uint8)
     parts = split(images, labels, given_parts)
     if moved := int(((given_parts > given_parts.min()) & (parts != given_parts)).sum()):

@@ -29,7 +29,7 @@ class ChoiceError(GlassnetError):
     def __init__(
         self,
         question: str,
-        option: Literal["labels", "label_column", "only"],
+        option: Literal["labels", "label_column", "only", "table"],
         choices: Mapping[str, Choice],
     ) -> None:
         self.question, self.option, self.choices = question, option, dict(choices)
@@ -42,9 +42,9 @@ class ChoiceError(GlassnetError):
         super().__init__(f"{question} Choose {' or '.join(ways[:MOST_LISTED])}{more}.")
 
 
-def preview(labels: Iterable[str | None]) -> str:
-    """The first few classes that these labels would give."""
-    counts = Counter(filter(None, labels))
+def preview(labels: Iterable[str | None] | Mapping[str, int]) -> str:
+    """The first few classes that these labels, or their counts, would give."""
+    counts = Counter(labels if isinstance(labels, Mapping) else filter(None, labels))
     first = [f"{name[:24]} ×{counts[name]:,}" for name in sorted(counts, key=natural)[:4]]
     return f"{len(counts):,} classes: {', '.join(first)}{'…' * (len(counts) > 4)}"
 

@@ -4,18 +4,30 @@ from ...errors import GlassnetError
 from ...pictures.open import SUFFIXES
 from . import parquet, pictures
 from .arrays import idx, npz
-from .collector import Collector
+from .collector import Collector, Options
 from .entries import Entry, suffix
 from .labels import Labelled, UnlabelledError, label_pictures
 from .labels.class_names import HINT, find_names
 from .labels.sheets import Sheet, open_sheet
 from .tables import pixels
+from .tables.features import holds_features
 
 FORMATS = (idx, npz, parquet, pixels)
 """Of those present, the first is read, unless there are labelled pictures."""
 SHEET_SUFFIXES = (".csv", ".tsv", ".jsonl")
 MOST_OPENED = 2_000
 """Of the other files. A dataset may have a file of notes for every picture."""
+
+
+def feature_tables(entries: list[Entry], options: Options) -> list[Entry]:
+    """If there are no images, and the largest table holds features: that, and then the rest."""
+    if any(kind.claims(entry) for kind in (pictures, idx, npz, parquet) for entry in entries):
+        return []
+    tables = list(filter(pixels.claims, entries))
+    main = max(tables, key=lambda e: (e.suffix in SHEET_SUFFIXES, e.size), default=None)
+    if not main or not holds_features(main, options):
+        return []
+    return [main, *(entry for entry in entries if entry is not main)]
 
 
 def read_entries(entries: list[Entry], collector: Collector, origin: str) -> None:
@@ -52,7 +64,7 @@ def read_entries(entries: list[Entry], collector: Collector, origin: str) -> Non
     else:
         raise GlassnetError(
             f"{origin} holds nothing to import. Give pictures in a folder, zip or tar, a CSV of "
-            "pixels, IDX files, an .npz or Parquet."
+            "features or pixels, IDX files, an .npz or Parquet."
         )
     spare = [sheet for sheet in collector.sheets if sheet.entry.name not in collector.used]
     if found := find_names(spare, list(collector.names), " ".join(collector.labels_from)):

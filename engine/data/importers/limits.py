@@ -11,6 +11,8 @@ MOST_IMAGES = 5_000_000
 MOST_VALUES = 4 * 10**9
 """Pictures × height × width × channels."""
 MOST_CLASSES = 10_000
+MOST_FEATURES, MOST_CELLS = 5_000, 500_000_000
+"""Of a table of features."""
 SMALLEST_SIDE, LONGEST_SIDE = 2, 256
 LONGEST_LINE = 8_000_000
 
@@ -26,6 +28,16 @@ def check_unpacked(unpacked: int, packed: int) -> None:
         raise GlassnetError(
             "This is too large to import: the limit is 500 MB, unpacked, "
             "for a file that grows to more than 200 times its size."
+        )
+
+
+def check_cells(cells: int, bytes_each: int = 30) -> None:
+    """Refuses a table of features that is yet to be read."""
+    check(cells, MOST_CELLS, "cells")
+    if cells * bytes_each > (free := usable_memory()):
+        raise GlassnetError(
+            f"This table needs about {cells * bytes_each / 1e9:,.1f} GB of memory, and "
+            f"{free / 1e9:,.1f} GB is free. Import fewer rows or columns."
         )
 
 

@@ -1,1 +1,1 @@
-"""Tables of text with a picture in each row."""
+"""Tables of text: a picture in each row, or features."""

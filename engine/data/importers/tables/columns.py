@@ -39,7 +39,7 @@ def find_columns(table: Table, asked: str | None, known: tuple[int, ...] | None)
     ]
     used = [c for c, column in enumerate(cells) if column or (names and names[c])]
     numeric = [c for c in used if 2 * count_numbers(cells[c]) > len(cells[c])]
-    if not known or not 0 <= len(numeric) - prod(known) <= 2:
+    if known and not 0 <= len(numeric) - prod(known) <= 2:
         refuse_features(table, numeric)
     label = _asked_for(table, asked, names, used) if asked else _named_label(table, names)
     worded = sorted(set(used) - {label, *numeric})
@@ -143,6 +143,7 @@ def _trim(
         raise NotPixelsError(
             f"{table.entry.name} has {len(columns):,} columns of numbers"
             f"{' besides its label' * labelled}, which make no square picture: 28×28 needs 784."
+            + " If they are not pixels, import it as features (--table features)." * (not known)
         )
     counting = [[str(start + row) for row in range(len(first))] for start in (0, 1)]
     if indexed or (

@@ -14,7 +14,7 @@ from .. import limits
 from ..entries import Entry
 
 SEPARATORS = ",;\t| "
-BLOCK, SAMPLE_LINES = 2_000_000, 60
+BLOCK, SAMPLE_LINES, MOST_LINES_IN_A_CELL = 2_000_000, 60, 30
 LABEL_NAMES = ("label", "labels", "class", "target", "y", "digit", "category", "character")
 INDEX_NAMES = ("", "id", "index", "idx", "row", "imageid", "image_id", "unnamed: 0")
 PACKED = re.compile(r'"?\[?(?<![\d.])([\d.]++(?: ++[\d.]++){15,}+) *\]?"?')
@@ -47,7 +47,7 @@ class Table:
         for first, lines, done in text_blocks(self.entry, self.encoding):
             lines = lines[max(self.start - first, 0) :]
             lines = _spread(lines, self.separator) if self.packed else lines
-            yield max(first, self.start), _spaced(lines, self.separator), done
+            yield max(first, self.start), spaced(lines, self.separator), done
 
 
 def open_table(entry: Entry, encoding: str) -> Table:
@@ -63,7 +63,7 @@ def open_table(entry: Entry, encoding: str) -> Table:
     rows = tried.get(separator, [])
     most = max((numbers for _, _, numbers in rows), default=0)
     body = [row for row in rows if row[2] >= max(4, most / 2)]
-    if body and _numbers_its_columns(body[0][1]):
+    if body and numbers_its_columns(body[0][1]):
         body = body[1:]
     if not body:
         raise NotPixelsError(f"{entry.name} has no rows of pixels, with a number in each column.")
@@ -110,7 +110,7 @@ def count_numbers(cells: list[str]) -> int:
 
 def _sample(lines: list[str], separator: str) -> list[tuple[int, list[str], int]]:
     try:
-        rows = list(records(_spaced(lines, separator), separator))
+        rows = list(records(spaced(lines, separator), separator))
     except csv.Error:  # a cell too long to be one
         return []
     return [(line, cells, count_numbers(cells)) for line, cells in rows]
@@ -139,11 +139,11 @@ def _spread(lines: list[str], separator: str) -> list[str]:
     return [PACKED.sub(lambda found: separator.join(found[1].split()), line) for line in lines]
 
 
-def _spaced(lines: list[str], separator: str) -> list[str]:
+def spaced(lines: list[str], separator: str) -> list[str]:
     return [" ".join(line.split()) for line in lines] if separator == " " else lines
 
 
-def _numbers_its_columns(cells: list[str]) -> bool:
+def numbers_its_columns(cells: list[str]) -> bool:
     """Whether this is the header 0, 1, 2… that pandas gives to columns without names."""
     names = [cell.strip().lower() for cell in cells]
     named = [name for name in names if name not in LABEL_NAMES + INDEX_NAMES]
@@ -163,8 +163,11 @@ def text_blocks(entry: Entry, encoding: str) -> Generator[tuple[int, list[str], 
             while block := text.read(BLOCK):
                 block += (rest := text.readline(limits.LONGEST_LINE))
                 limits.check(len(rest) + 1, limits.LONGEST_LINE, "characters in a line")
-                if block.count('"') % 2:  # a quoted label may hold a line break
-                    block += text.readline(limits.LONGEST_LINE)
+                quotes = block.count('"') if '"' in block else 0
+                for _ in range(MOST_LINES_IN_A_CELL):
+                    if quotes % 2:  # a quoted cell may hold line breaks
+                        block += (rest := text.readline(limits.LONGEST_LINE))
+                        quotes += rest.count('"')
                 lines = block.removeprefix("\ufeff").removesuffix("\n").split("\n")
                 size += len(block)
                 limits.check_unpacked(size, entry.size)

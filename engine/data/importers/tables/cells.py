@@ -1,0 +1,141 @@
+"""All the cells of a table of features, as text."""
+
+import csv
+import re
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
+
+from ....errors import GlassnetError
+from ....nn.layer import Array
+from ....system.machine import usable_cores
+from .. import limits
+from .layout import Layout
+from .lines import records, spaced, text_blocks
+from .values import Numbers, as_numbers, decimal_mark, is_number
+
+NO_VALUES = "Not a row of values."
+SUMMARY = re.compile(r"(grand )?(totals?|sum|summe|gesamt|average|mean)\b", re.IGNORECASE)
+Block = tuple[pa.Table, list[int], list[int]]
+"""Its rows, the line of each, and the lines that are no rows."""
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    layout: Layout
+    frame: pd.DataFrame
+    """Text, with each row's line as the index."""
+    skipped: list[tuple[str, str]]
+
+    @cached_property
+    def mark(self) -> str | None:
+        return decimal_mark(cell for row in self.layout.sample[:60] for cell in row[:200])
+
+    def numbers(self, name: str, typical: float = 0) -> Numbers:
+        return as_numbers(self.frame[name], self.mark, self.layout.separator, typical)
+
+    def where(self, row: int) -> str:
+        return f"{self.layout.entry.name}, line {self.frame.index[row]:,}"
+
+
+def read_cells(layout: Layout, progress: Callable[[float], object] = lambda done: None) -> Cells:
+    names, name = layout.names, layout.entry.name
+    blocks: list[Block] = []
+    waiting: deque[Future[Block]] = deque()
+    with ThreadPoolExecutor(cores := usable_cores()) as threads:
+        for first, lines, done in text_blocks(layout.entry, layout.encoding):
+            if first == 1:
+                limits.check_cells(int(len(lines) / max(done, 1e-9)) * len(names))
+            limits.check((first + len(lines)) * len(names), limits.MOST_CELLS, "cells")
+            lines, first = lines[max(layout.start - first, 0) :], max(first, layout.start)
+            lines = spaced(lines, layout.separator)
+            waiting.append(threads.submit(_block, layout, names, first, lines))
+            if len(waiting) > cores:
+                blocks.append(waiting.popleft().result())
+            progress(done)
+        blocks += [block.result() for block in waiting]
+    frame = pa.concat_tables(block[0] for block in blocks).to_pandas()
+    frame.index = np.concatenate([np.array(block[1], np.int64) for block in blocks])
+    ending = _closing_remarks(frame)
+    remarks = [*layout.titles, *(line for block in blocks for line in block[2]), *ending]
+    if len(frame) == len(ending):
+        raise GlassnetError(f"{name} has no rows of values.")
+    skipped = [(f"{name}, line {line:,}", NO_VALUES) for line in remarks]
+    return Cells(layout, frame.iloc[: len(frame) - len(ending)], skipped)
+
+
+def _block(layout: Layout, names: list[str], first: int, lines: list[str]) -> Block:
+    """At the speed of Arrow's parser, if every line is one whole row."""
+    mark, heading = layout.separator, max(layout.header, key=len, default="")
+    blank = f' \t"{mark}'
+    places = [n for n, line in enumerate(lines, first) if line[:1] not in blank or line.strip(blank)]
+    text = "\n".join(lines if len(places) == len(lines) else [lines[n - first] for n in places])
+    spaced_quotes = '"' in text and f'{mark} "' in text
+    if not spaced_quotes and not (heading and heading[0] in text and _repeats(layout, text)):
+        with suppress(pa.ArrowInvalid):
+            data = text.encode(errors="replace")
+            table = arrow_csv.read_csv(
+                pa.py_buffer(data),
+                arrow_csv.ReadOptions(False, len(data) + 1, column_names=names),
+                arrow_csv.ParseOptions(mark),
+                arrow_csv.ConvertOptions(
+                    check_utf8=False,
+                    column_types=dict.fromkeys(names, pa.large_string()),
+                    null_values=[""],
+                    strings_can_be_null=True,
+                ),
+            )
+            if len(table) == len(places):
+                return table, places, []
+    try:
+        return _row_by_row(layout, names, first, lines)
+    except csv.Error:
+        raise GlassnetError(
+            f"{layout.entry.name} has a quotation mark that is never closed, or a huge cell."
+        ) from None
+
+
+def _repeats(layout: Layout, text: str) -> bool:
+    """Whether the header may come again, as where files were joined."""
+    return all(name in text for name in layout.header)
+
+
+def _row_by_row(layout: Layout, names: list[str], first: int, lines: list[str]) -> Block:
+    """Slower, but it skips remarks, fills short rows, and can say where a fault is."""
+    rows, places, remarks, width = [], [], [], len(names)
+    for line, cells in records(lines, layout.separator, first):
+        where = f"{layout.entry.name}, line {line:,}"
+        if any(map(str.strip, cells[width:])):
+            raise GlassnetError(f"{where}: there are {len(cells):,} cells instead of {width:,}.")
+        if len(cells) < width and "\n" in cells[-1]:
+            raise GlassnetError(f"{where}: a quotation mark is never closed.")
+        short = len(cells) < width and (len(cells) == 1 or cells[0].startswith("#"))
+        cells = (cells + [""] * width)[:width]
+        if short or cells == layout.header:
+            remarks.append(line)
+        else:
+            rows.append([cell.strip() or None for cell in cells])
+            places.append(line)
+    columns = [pa.array([row[c] for row in rows], pa.large_string()) for c in range(width)]
+    return pa.table(columns, names), places, remarks
+
+
+def _closing_remarks(frame: pd.DataFrame) -> Array:
+    """The lines at the end that hold totals or a note."""
+    count = 0
+    for row in frame.tail(10).to_numpy(object, na_value="")[::-1]:
+        filled = [(column, cell) for column, cell in enumerate(row) if cell.strip()]
+        column, cell = filled[0] if filled else (0, "")
+        note = len(filled) == 1 and column == 0 and len(row) > 2 and not is_number(cell)
+        if not (note or SUMMARY.match(cell)) or (frame.iloc[:, column] == cell).sum() > 1:
+            break
+        count += 1
+    return np.asarray(frame.index[len(frame) - count :])

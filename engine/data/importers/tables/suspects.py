@@ -1,0 +1,76 @@
+"""Columns that would teach a network nothing true: identifiers, and those that give the label away.
+
+Either kind can score well here and be useless on new rows, where ids are new and the label unknown.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ....nn.layer import Array
+from ...encoding import Values
+from ..parts import words
+
+ID_WORDS = {"id", "uuid", "guid", "index", "idx", "key", "serial", "rowid", "unnamed"}
+NUMBERING_WORDS = {"no", "nr", "number", "code", "ref", "row", "phone", "account", "ticket"}
+FEWEST_ROWS = 12
+"""Among fewer, any column may look like either by chance."""
+COPY, TELLING = 0.98, 0.95
+"""The share of a blind guess's mistakes that a column puts right alone: to be left out, and to be
+pointed out."""
+
+
+class Suspicion(NamedTuple):
+    reason: str
+    """It follows the column's name in a sentence."""
+    leave_out: bool = True
+
+
+def suspect(name: str, values: Values, labels: Array) -> Suspicion | None:
+    """For a sample of the rows, in the file's order."""
+    codes, different = pd.factorize(values)
+    filled = int((codes >= 0).sum())
+    if filled < FEWEST_ROWS and len(labels) < 2 * FEWEST_ROWS:
+        return None
+    if _identifies(name, values, len(different) / max(filled, 1), len(different)):
+        return Suspicion("looks like an identifier: nearly every row has its own")
+    power = _power(codes + 1, labels)
+    if power >= COPY and len(different) <= 3 * (labels.max() + 1):
+        return Suspicion("gives the label away: each value goes with one class")
+    if not isinstance(values, pd.Categorical) and filled == len(labels):
+        within = pd.Series(values).groupby(labels).transform("mean").to_numpy() - values
+        if within.var() < 0.005 * values.var() and 3 * (labels.max() + 1) < len(labels):
+            return Suspicion("gives the label away: it is all but constant within each class")
+        changes = np.count_nonzero(np.diff(labels[np.lexsort((-labels, values))]))
+        mixed = len(np.unique(codes * (labels.max() + 1) + labels)) > len(different)
+        power = 1 if changes < len(np.unique(labels)) and not mixed else power
+    if power >= COPY and isinstance(values, pd.Categorical):
+        return Suspicion("gives the label away: each value goes with one class")
+    if power >= TELLING:
+        reason = "may give the label away: it tells the class by itself. Is it known beforehand?"
+        return Suspicion(reason, leave_out=False)
+    return None
+
+
+def _identifies(name: str, values: Values, share: float, different: int) -> bool:
+    """`share` is of different values among the cells."""
+    named = words(name)
+    if isinstance(values, pd.Categorical):
+        return share > 0.9 or (share > 0.5 and different > 20)
+    numbers = values[~np.isnan(values)]
+    if not len(numbers) or (numbers % 1).any():
+        return False
+    if ID_WORDS.intersection(named[-1:] + named[:1]) - {"index", "key"} and share > 0.5:
+        return True
+    steps = np.diff(numbers)
+    counts_up = (steps > 0).all() or (steps < 0).all() or np.ptp(numbers) < 1.05 * different
+    return share == 1 and bool(counts_up or (ID_WORDS | NUMBERING_WORDS).intersection(named))
+
+
+def _power(codes: Array, labels: Array) -> float:
+    """How well the other rows with the same value tell a row's class: 0 is no better than none."""
+    pairs = pd.DataFrame({"code": codes, "label": labels}).value_counts()
+    commonest = pairs.groupby(level="code").max()
+    right, blind = commonest[commonest > 1].sum(), np.bincount(labels).max()
+    return float((right - blind) / max(len(labels) - blind, 1))

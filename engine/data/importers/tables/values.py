@@ -1,0 +1,128 @@
+"""Reading a column's cells as numbers or as categories, however a spreadsheet wrote them."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from ....nn.layer import Array
+from ...names import LONGEST_NAME, MISSING, natural, tidy, usual_spellings
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+GAPS = {"na", "n/a", "n.a.", "nan", "null", "\\n", "?", "-", "--", "–", "—", ".", "..", "(blank)"}
+GAPS_AMONG_NUMBERS = {"none", "nil", "missing", "unknown", "nd", "n.d."}
+LARGEST = 1e30
+"""Beyond this, float32 soon overflows."""
+ORNAMENT = re.compile(r"[$€£¥₹%]|^'|(?<=\d)[ '’_](?=\d{3}(?!\d))")
+NUMBERS = {
+    mark: re.compile(
+        rf"[-+]?(([1-9]\d{{0,2}}(\{group}\d\d)*(\{group}\d{{3}})+|\d+)(\{mark}\d*)?|\{mark}\d+)"
+        r"([eE][-+]?\d+)?"
+    )
+    for mark, group in (".,", ",.")
+}
+"""By decimal mark. The other mark may stand between thousands."""
+
+
+class Numbers(NamedTuple):
+    values: Array
+    """float64, with NaN for a gap or a stray."""
+    strays: Array
+    """The positions of the cells that are neither numbers nor gaps."""
+    guessed: str = ""
+    """A cell such as 1,234, if nothing showed whether its mark is a decimal one."""
+
+
+def is_gap(cell: str) -> bool:
+    text = cell.strip()
+    return text.lower() in GAPS or bool(MISSING.fullmatch(text))
+
+
+def is_number(cell: str) -> bool:
+    bare = _bare(cell)
+    return any(pattern.fullmatch(bare) for pattern in NUMBERS.values())
+
+
+def decimal_mark(cells: Iterable[str]) -> str | None:
+    """The mark that these cells show to be the decimal one, if any does."""
+    votes: Counter[str] = Counter()
+    for cell in map(_bare, cells):
+        fitting = [mark for mark, pattern in NUMBERS.items() if pattern.fullmatch(cell)]
+        votes.update(fitting if len(fitting) == 1 else [])
+    return max(votes, key=votes.__getitem__, default=None)
+
+
+def as_numbers(cells: "pd.Series", mark: str | None, separator: str, typical: float = 0) -> Numbers:
+    """`mark` is the table's decimal mark. Where none is known, a `typical` value can settle it."""
+    if mark == "." or (not mark and separator == "," and not typical):
+        with suppress(ValueError):  # plain numbers need no look at each cell
+            values = cells.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
+            if not (abs(values) > LARGEST).any():
+                return Numbers(values, np.empty(0, int))
+    codes, written = cells.fillna("").factorize()
+    texts = [_bare(cell) for cell in written.tolist()]
+    mark, guessed = decimal_mark(texts[:2000]) or mark, ""
+    if not mark and (either := next((t for t in texts if is_number(t) and _differs(t)), "")):
+        mark = "," if separator == ";" and "," in either else "."
+        if typical:
+            mark = min(NUMBERS, key=lambda mark: abs(np.log(abs(_read(either, mark) / typical))))
+        guessed = "" if separator == "," and mark == "." else either
+    mark = mark or "."
+    values = np.array([_read(text, mark) for text in texts])
+    stray = np.isnan(values)
+    stray[stray] = [
+        not is_gap(texts[n]) and texts[n].lower() not in GAPS_AMONG_NUMBERS
+        for n in np.flatnonzero(stray)
+    ]
+    return Numbers(values[codes], np.flatnonzero(stray[codes]), guessed)
+
+
+def as_categories(cells: "pd.Series", known: tuple[str, ...] = ()) -> "pd.Categorical":
+    """Each under its commonest spelling, or else under the one that is `known` already."""
+    import pandas as pd
+
+    codes, written = cells.fillna("").factorize()
+    names = [tidy(cell)[:LONGEST_NAME] for cell in written.tolist()]
+    counts: Counter[str] = Counter()
+    for name, count in zip(names, np.bincount(codes).tolist(), strict=True):
+        counts[name] += count
+    words = [name for name in counts if not is_gap(name)]
+    if known:
+        spelt = {name.casefold(): name for name in known}
+        usual = {name: spelt.get(name.casefold(), name) for name in words}
+        usual |= {name: name for name in known}
+    else:
+        if "NA" in counts and words and all(re.fullmatch("[A-Z]{2,4}", w) for w in words):
+            words += ["NA"] * any(len(word) == 2 for word in words)  # as beside EU and SA
+        if "-" in counts and "+" in counts:
+            words.append("-")
+        usual = usual_spellings({name: counts[name] for name in words})
+    categories = sorted(set(usual.values()), key=natural)
+    place = {name: number for number, name in enumerate(categories)}
+    recoded = np.array([place[usual[name]] if name in usual else -1 for name in names])
+    return pd.Categorical.from_codes(recoded[codes], pd.Index(categories, dtype=object))
+
+
+def _bare(cell: str) -> str:
+    """Without currency, per cent, spaces between thousands, or an accountant's brackets."""
+    text = ORNAMENT.sub("", unicodedata.normalize("NFKC", cell).replace("−", "-")).strip()
+    return f"-{text[1:-1]}" if text[:1] + text[-1:] == "()" and text[1].isdigit() else text
+
+
+def _differs(text: str) -> bool:
+    return "." in text or "," in text
+
+
+def _read(text: str, mark: str) -> float:
+    """By that decimal mark, or else by the other, if only that makes it a number."""
+    for own, group in (".,", ",.")[:: 1 if mark == "." else -1]:
+        if NUMBERS[own].fullmatch(text):
+            number = float(text.replace(group, "").replace(own, "."))
+            return number if abs(number) <= LARGEST else np.nan
+    return np.nan
