@@ -10,7 +10,11 @@ from pages.components.data.dataset_browser import browse
 from pages.components.data.dataset_drawing import draw
 from pages.components.data.dataset_import import bring
 
-TASKS = {"Browse": "photo_library", "Import": "upload", "Draw": "draw"}
+TASKS = {
+    "Browse": ":material/photo_library: Browse",
+    "Import": ":material/upload: Import",
+    "Draw": ":material/draw: Draw or record",
+}
 
 
 def render(title_row: DeltaGenerator) -> None:
@@ -23,7 +27,7 @@ def render(title_row: DeltaGenerator) -> None:
             "Browse",
             options=list(TASKS),
             required=True,
-            format_func=lambda name: f":material/{TASKS[name]}: {name}",
+            format_func=TASKS.__getitem__,
             label_visibility="collapsed",
         )
     if task != "Import":

@@ -11,6 +11,7 @@ from pages.components import navigation
 from pages.components.choices import kept, kept_tabs
 from pages.components.diverged import divergence_note
 from pages.components.evaluate.confusion import confusion
+from pages.components.evaluate.importance import importance
 from pages.components.evaluate.robustness import robustness
 from pages.components.evaluate.scores import scores
 from pages.components.faults import guard
@@ -31,21 +32,28 @@ def render(title_row: DeltaGenerator) -> None:
     choices = list(parts(dataset))
     with (top := st.container(horizontal=True, vertical_alignment="center", gap="medium")):
         part = kept(
-            st.segmented_control, "Images to score", "evaluate.part", choices[0], options=choices,
+            st.segmented_control, "Part to score", "evaluate.part", choices[0], options=choices,
             required=True, format_func=str.title, label_visibility="collapsed",
         )  # fmt: skip
-    with redrawn_if_dropped(run, snapshot.step), progress_bar(f"Scoring {part} images…") as report:
+    scored = f"{dataset.info.example}s"
+    with (
+        redrawn_if_dropped(run, snapshot.step),
+        progress_bar(f"Scoring {part} {scored}…") as report,
+    ):
         result = evaluate(snapshot, part, report)
     top.html(_figures(result), width="content")
     top.caption(f"Using {run.weights_in_use()}.")
     if part == "training":
-        st.warning("This dataset has no validation or test images, so these scores flatter it.")
+        st.warning(f"This dataset has no validation or test {scored}, so these scores flatter it.")
 
     views: dict[str, Callable[[], None]] = {
         "Confusion matrix": lambda: confusion(result, dataset),
         "Scores": lambda: scores(result, snapshot, part),
-        "Robustness": lambda: robustness(snapshot, part),
     }
+    if dataset.info.has_images:
+        views["Robustness"] = lambda: robustness(snapshot, part)
+    else:
+        views["Features"] = lambda: importance(snapshot, part)
     for tab, draw in zip(kept_tabs("evaluate.view", list(views)), views.values(), strict=True):
         if tab.open:
             with tab, guard(), redrawn_if_dropped(run, snapshot.step):

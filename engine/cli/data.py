@@ -4,7 +4,7 @@ import signal
 import sys
 import textwrap
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -46,32 +46,59 @@ def import_data(
         ),
     ] = None,
     only: Annotated[str | None, typer.Option(help="Which of several datasets, or all.")] = None,
+    table: Annotated[
+        Literal["features", "pixels"] | None, typer.Option(help="What a table's columns hold.")
+    ] = None,
+    keep_column: Annotated[
+        list[str] | None, typer.Option(help="A column of features to use, though it is suspect.")
+    ] = None,
+    drop_column: Annotated[
+        list[str] | None, typer.Option(help="A column of features to leave out.")
+    ] = None,
     encoding: Encoding = "utf-8",
     as_json: AsJson = False,
 ) -> None:
-    """Make a dataset of your own pictures."""
+    """Make a dataset of your own pictures or table."""
     from ..data.importers import Options, draft_dataset
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it clears up
     user_datasets.free_name(name)
-    options = Options(size, colour, prepare, label_column, encoding, labels, only)
+    options = Options(
+        size,
+        colour,
+        prepare,
+        label_column,
+        encoding,
+        labels,
+        only,
+        table=table,
+        keep_columns=tuple(keep_column or ()),
+        drop_columns=tuple(drop_column or ()),
+    )
     with progress_bar() as show:
         draft = draft_dataset(paths, options, lambda done: show("Reading", done))
     dataset = draft.save(name)
     info, reasons = dataset.info, list(draft.skipped_by_reason().items())
-    remarks = draft.notes[:MOST_SHOWN]
+    notes = draft.notes + [f'"{c.name}" has {c.filling}.' for c in draft.columns if c.filling]
+    remarks = notes[:MOST_SHOWN]
+    if len(notes) > MOST_SHOWN:
+        remarks.append(f"There are {len(notes):,} notes in all; --json lists them.")
     for why, places in reasons[:MOST_SHOWN]:
         more = f" and {len(places) - 3:,} more" * (len(places) > 3)
         remarks.append(f"Skipped {', '.join(places[:3])}{more}: {why}")
     if len(reasons) > MOST_SHOWN:
         remarks.append(f"{len(draft.skipped):,} were skipped in all; --json lists them.")
     if not info.can_choose:
-        remarks.append("With so few validation images, runs keep their last epoch, uncalibrated.")
+        remarks.append(
+            f"With so few validation {info.example}s, runs keep their last epoch, uncalibrated."
+        )
     for remark in remarks:
         print(_printable(remark), file=sys.stderr)
     counts = dict(zip(info.classes, dataset.counts.sum(axis=1).tolist(), strict=True))
     skipped = [{"where": where, "why": why} for where, why in draft.skipped]
-    about = {"counts": counts, "labels_from": info.labels_from, "notes": draft.notes}
+    about = {"counts": counts, "labels_from": info.labels_from, "notes": notes}
+    if draft.columns:
+        about["features"] = info.feature_names
     _print([_fields(info) | about | {"skipped": skipped}], as_json)
     if not as_json:
         print(_printable(f"The labels come from {info.labels_from}:"))
@@ -101,7 +128,7 @@ def list_data(as_json: AsJson = False) -> None:
 @group.command("delete")
 def delete_data(name: Annotated[str, typer.Argument(metavar="NAME")]) -> None:
     """Delete one of your datasets. Runs that were trained on it still predict."""
-    if name not in builtin.BUILT_IN and not user_datasets.folder_of(name).exists():
+    if not user_datasets.built_in(name) and not user_datasets.folder_of(name).exists():
         raise GlassnetError(f'There is no dataset "{name}".')
     user_datasets.delete_dataset(name)
     print(_printable(f'Deleted "{name}". {dependants(name)}'), file=sys.stderr)
@@ -124,7 +151,7 @@ def _print(rows: list[dict[str, Any]], as_json: bool) -> None:
             print_json(row)
         return
     print_table(
-        ("Name", "Images", "Classes", "Shape", "Preparation", "Digest"),
+        ("Name", "Examples", "Classes", "Shape", "Preparation", "Digest"),
         (
             (
                 *(row["name"], f"{row['images']:,}", len(row["classes"])),

@@ -17,9 +17,7 @@ from .output import AsJson, print_json, print_table, warn_of_changed_layers
 
 
 def predict(
-    files: Annotated[
-        list[str], typer.Argument(metavar="FILE...", help="Pictures, or tables of pixels.")
-    ],
+    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Pictures, or tables.")],
     run: Annotated[str, typer.Option(help="A run's id or name.")],
     number: Annotated[bool, typer.Option("--number", help="Read a number, such as -3.75.")] = False,
     label_column: LabelColumn = None,
@@ -30,17 +28,18 @@ def predict(
 
     A bad file gets an error, and the rest are still read.
     """
-    from ..predict.tables import COLUMNS, answer_table, is_table
+    from ..predict.tables import answer_columns, answer_table, is_table
 
     found = find_run(run)
     warn_of_changed_layers(found)
     model = found.model()
-    as_csv = not (as_json or number) and any(is_table(Path(file)) for file in files)
+    tables = {file for file in files if not model.info.has_images or is_table(Path(file))}
+    as_csv, columns = tables and not (as_json or number), answer_columns(model)
     rows, failures = [], 0
     for file in files:
         answers: Iterable[dict[str, Any]]
         try:
-            if is_table(Path(file)) and not number:
+            if file in tables and not number:
                 table = answer_table(model, file, label_column=label_column, encoding=encoding)
                 answers = table.rows()
             else:
@@ -53,7 +52,7 @@ def predict(
             elif "error" in fields:
                 print(f"{file}: {fields['error']}", file=sys.stderr)
             elif as_csv:
-                rows.append((file, *map(fields.get, COLUMNS)))
+                rows.append((file, *map(fields.get, columns)))
             else:
                 answer = fields["text"] if number else fields["label"]
                 sure = "" if fields["sure"] else "not sure"
@@ -61,7 +60,7 @@ def predict(
                 rows.append((file, answer, f"{fields['confidence']:.1%}", sure))
     if rows and as_csv:
         cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", errors="replace")
-        write_csv(sys.stdout, (row[len(files) == 1 :] for row in [("file", *COLUMNS), *rows]))
+        write_csv(sys.stdout, (row[len(files) == 1 :] for row in [("file", *columns), *rows]))
     elif rows:
         print_table(("File", "Answer", "Confidence", ""), rows)
     if failures:

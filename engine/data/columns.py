@@ -24,7 +24,9 @@ class Column(BaseModel, frozen=True):
     @property
     def filler(self) -> str:
         """`fill`, in words."""
-        return f'the commonest, "{self.fill}"' if self.categories else f"the median, {self.fill:.12g}"
+        return (
+            f'the commonest, "{self.fill}"' if self.categories else f"the median, {self.fill:.12g}"
+        )
 
     @property
     def feature_names(self) -> list[str]:

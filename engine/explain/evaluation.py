@@ -9,7 +9,7 @@ import numpy as np
 
 from ..nn.layer import Array
 from ..nn.loss import softmax
-from .budget import OnProgress, batch_logits, batches, unheard
+from .budget import OnProgress, batches, unheard
 from .snapshot import Snapshot, parts
 
 Z_95 = 1.959964
@@ -96,7 +96,7 @@ class Evaluation:
         )
         with np.errstate(invalid="ignore"):
             shares = {"Precision": hits / answers, "Recall": hits / images}
-            return shares | {"F1": 2 * hits / (images + answers), "Images": images}
+            return shares | {"F1": 2 * hits / (images + answers), "Count": images}
 
     def find(self, label: int | None = None, answer: int | None = None) -> Array:
         """The positions of one cell's images, most confident first.
@@ -122,7 +122,7 @@ def evaluate(snapshot: Snapshot, part: str, progress: OnProgress = unheard) -> E
     for index, some in enumerate(pieces):
         if index not in scored:
             progress(index / len(pieces))
-            Z = batch_logits(model, dataset.images[some])
+            Z = model.logits(dataset.images[some])
             sure = (softmax(Z / T).max(axis=1) for T in (model.temperature, 1))
             scored[index] = (Z.argmax(axis=1), *sure)
     columns = zip(*(scored[index] for index in range(len(pieces))), strict=True)

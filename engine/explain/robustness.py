@@ -13,7 +13,7 @@ from ..runs.store import list_runs
 from ..training.config import RunConfig
 from ..training.presets import preset
 from ..training.recipes import paced
-from .budget import affordable, batch_logits, batches
+from .budget import affordable, batches
 from .snapshot import Snapshot, parts, sample
 
 MOST_IMAGES, FEWEST_IMAGES, MOST_PIXELS, POINT_SECONDS = 1000, 24, 4_000_000, 0.1
@@ -81,7 +81,7 @@ def accuracy(snapshot: Snapshot, part: str, images: int, distortion: str, amount
     rows = sample(parts(dataset)[part], images)
     distorted = DISTORTIONS[distortion](dataset.images[rows], amount)
     pieces = batches(model.network, distorted)
-    answers = [batch_logits(model, some).argmax(axis=1) for some in pieces]
+    answers = [model.logits(some).argmax(axis=1) for some in pieces]
     return float((np.concatenate(answers) == dataset.labels[rows]).mean())
 
 

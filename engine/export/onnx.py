@@ -14,10 +14,12 @@ from ..nn.blocks import Frozen, Residual
 from ..nn.convolution import Conv, Depthwise
 from ..nn.dense import Dense, Flatten
 from ..nn.dropout import Dropout
+from ..nn.features import Features
 from ..nn.layer import Array, Layer
 from ..nn.pooling import AveragePool, GlobalAveragePool, MaxPool, Pool
 from ..nn.squeeze_excite import SqueezeExcite
 from ..training.model import Model
+from .about import carried, input_name
 from .tables import Placed, entry, placed
 
 OPSET = 17
@@ -27,10 +29,10 @@ OPSET = 17
 class _Graph:
     """Nodes in a row, each taking the output of the one before, and `also` an earlier one."""
 
-    def __init__(self) -> None:
+    def __init__(self, first: str) -> None:
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
-        self.last = "pixels"
+        self.last = first
 
     def add(
         self, operator: str, *arrays: ArrayLike, name: str = "", also: str = "", **attributes: Any
@@ -49,7 +51,7 @@ class _Graph:
 
 
 def onnx_bytes(model: Model) -> bytes:
-    network, graph = model.network, _Graph()
+    network, graph = model.network, _Graph(first := input_name(len(model.info.shape)))
     graph.add("Sub", model.scaling.mean)
     graph.add("Div", model.scaling.deviation)
     if len(network.shapes[0]) == 3:
@@ -58,16 +60,18 @@ def onnx_bytes(model: Model) -> bytes:
     graph.add("Div", [model.temperature])
     graph.add("Softmax", name="probabilities", axis=1)
 
-    pixels, probabilities = (
+    given, probabilities = (
         helper.make_tensor_value_info(name, TensorProto.FLOAT, ["n", *shape])
-        for name, shape in (("pixels", network.shapes[0]), (graph.last, network.shapes[-1]))
+        for name, shape in ((first, network.shapes[0]), (graph.last, network.shapes[-1]))
     )
     whole = helper.make_model_gen_version(
-        helper.make_graph(graph.nodes, "glassnet", [pixels], [probabilities], graph.constants),
+        helper.make_graph(graph.nodes, "glassnet", [given], [probabilities], graph.constants),
         opset_imports=[helper.make_opsetid("", OPSET)],
         producer_name="Glassnet",
     )
-    helper.set_model_props(whole, {"classes": json.dumps(model.classes)})
+    helper.set_model_props(
+        whole, {name: json.dumps(each) for name, each in carried(model.info).items()}
+    )
     return bytes(whole.SerializeToString())
 
 
@@ -108,9 +112,22 @@ def _residual(graph: _Graph, layer: Layer, at: Placed) -> None:
     graph.add("Add", also=x)
 
 
+def _features(graph: _Graph, layer: Features, at: Placed) -> None:
+    p, (A, B, S, c) = graph.last, layer.matrices(at.shape[0])
+    graph.add("MatMul", S)
+    graph.add("Sin")
+    sines, graph.last = graph.last, p
+    graph.add("MatMul", A)
+    first, graph.last = graph.last, p
+    graph.add("Gemm", B, c)
+    graph.add("Mul", also=first)
+    graph.add("Add", also=sines)
+
+
 NODES: dict[type[Layer], Callable[[_Graph, Any, Placed], None]] = {
     Dense: lambda g, layer, at: g.add("Gemm", at.arrays["W"], at.arrays["b"]),
     Flatten: _flatten,
+    Features: _features,
     Conv: lambda g, layer, at: _slide(g, layer.stride, at, at.arrays["W"]),
     Depthwise: lambda g, layer, at: _slide(
         g, layer.stride, at, at.arrays["W"][:, :, None], group=at.shape[2]

@@ -4,6 +4,7 @@ import io
 import zipfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from pprint import pformat
 from string import Template
 from textwrap import indent
 from typing import Any
@@ -16,10 +17,12 @@ from ..nn.blocks import Frozen, Residual
 from ..nn.convolution import Conv, Depthwise, Sliding
 from ..nn.dense import Dense, Flatten
 from ..nn.dropout import Dropout
+from ..nn.features import Features
 from ..nn.layer import Array, Layer
 from ..nn.pooling import AveragePool, GlobalAveragePool, MaxPool
 from ..nn.squeeze_excite import SqueezeExcite
 from ..training.model import Model
+from .about import ENCODE, carried, input_name
 from .tables import Placed, entry, placed
 
 TEMPLATE = Path(__file__).with_name("model.py.txt")
@@ -29,8 +32,14 @@ Module = tuple[str, dict[str, Array]]
 
 def torch_bytes(model: Model) -> bytes:
     layers, state = _container("nn.Sequential", placed(model.network, model.weights))
+    info = model.info
+    columns = pformat(carried(info).get("columns"), width=100, sort_dicts=False)
     source = Template(TEMPLATE.read_text("utf-8")).substitute(
         layers=indent(layers, " " * 8).lstrip(),
+        imports="" if info.has_images else "import pandas as pd\n",
+        encoding="" if info.has_images else f"COLUMNS = {columns}\n\n\n{ENCODE}",
+        given=input_name(len(info.shape)),
+        about="in 0..255" if info.has_images else "from `encode`",
         classes=repr(list(model.classes)),
         shape=", ".join(map(str, model.info.shape)),
         mean=list(model.scaling.mean),
@@ -103,6 +112,7 @@ MODULES: dict[type[Layer], Callable[[Any, Placed], Iterator[Module] | list[Modul
     Dropout: _stateless("nn.Dropout({0.rate})"),
     BatchNorm: _batchnorm,
     SqueezeExcite: _squeeze_excite,
+    Features: _stateless("Features({0.chosen!r})"),
     Residual: lambda layer, at: [_container("Residual", at.inner)],
     Frozen: lambda layer, at: [_container("nn.Sequential", at.inner)],
 }

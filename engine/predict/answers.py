@@ -73,6 +73,8 @@ class Number:
 def classify(model: Model, source: Source, *, pad: bool = False) -> Answer:
     """Reads one picture: a path, bytes, an open file or a Pillow image. `pad`: as in `prepare`."""
     info = model.info
+    if not info.has_images:
+        raise GlassnetError(f'A run on "{info.name}" reads rows of a table, not pictures.')
     prepared = prepare(open_picture(source), info.preparation, info.shape, info.framing, pad=pad)
     answer = _answer(model, prepared)
     if prepared.found and (reason := _doubt(model, answer, *prepared.found)):

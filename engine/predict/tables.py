@@ -1,9 +1,9 @@
-"""What a model makes of a table of pixels, such as Kaggle's test file: an answer for each row."""
+"""What a model makes of a table of features or of pixels: an answer for each row."""
 
 import io
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -26,27 +26,33 @@ class TableAnswers:
     images: Array
     """Each row as the network saw it."""
     probabilities: Array
+    notes: dict[int, str] = field(default_factory=dict)
+    """Of rows of features, by position: what was filled in, or is unlike the training rows."""
+    doubtful: Array | None = None
+    """Whether each row is one that no answer can be sure of."""
 
     def rows(self) -> Iterator[dict[str, Any]]:
-        """COLUMNS and `probabilities`. Rows count from 1, as Kaggle's ids do."""
-        classes = self.model.classes
-        for number, row in enumerate(self.probabilities, 1):
+        """`answer_columns` and `probabilities`. Rows count from 1, as Kaggle's ids do."""
+        classes, columns = self.model.classes, answer_columns(self.model)
+        for place, row in enumerate(self.probabilities):
             best, shares = int(row.argmax()), row.tolist()
-            answer = (
-                number,
-                classes[best],
-                is_sure(self.model, shares[best]),
-                round(shares[best], 6),
-            )
+            doubtful = self.doubtful is not None and self.doubtful[place]
+            sure = not doubtful and is_sure(self.model, shares[best])
+            note = self.notes.get(place, "")
+            answer = place + 1, classes[best], sure, round(shares[best], 6), note
             yield dict(
-                zip(COLUMNS, answer, strict=True),
+                zip(columns, answer, strict=False),
                 probabilities=dict(zip(classes, shares, strict=True)),
             )
 
     def csv(self) -> bytes:
-        text = io.StringIO()
-        write_csv(text, [COLUMNS, *([row[name] for name in COLUMNS] for row in self.rows())])
+        text, columns = io.StringIO(), answer_columns(self.model)
+        write_csv(text, [columns, *([row[name] for name in columns] for row in self.rows())])
         return text.getvalue().encode("utf-8-sig")
+
+
+def answer_columns(model: Model) -> tuple[str, ...]:
+    return COLUMNS if model.info.has_images else (*COLUMNS, "note")
 
 
 def is_table(source: Path | str | Upload) -> bool:
@@ -61,9 +67,29 @@ def answer_table(model: Model, source: Path | str | Upload, **options: Any) -> T
     """Any labels in the table are ignored. `options` may be `encoding` and `label_column`."""
     entry = single(Path(source) if isinstance(source, str) else source)
     collector = Collector(Options(**options))
+    if not model.info.has_images:
+        from .rows import read_rows  # pandas is slow to import
+
+        if not is_table(source if isinstance(source, tuple) else Path(source)):
+            entry.check_kind()
+            raise GlassnetError(f"{entry.name} is not a table, and this run reads rows of a CSV.")
+        return _answered(model, *read_rows(model.info, entry, collector.options.encoding))
     pixels.read_unlabelled(entry, collector, model.info.shape)
     if not collector.codes:
         raise GlassnetError(f"{entry.name} has no rows of pixels.")
     info = model.info
     images = conform(collector.images, info.preparation, info.shape, framing=info.framing)
     return TableAnswers(model, images, model.probabilities(images))
+
+
+def answer_row(model: Model, row: Mapping[str, float | str | None]) -> TableAnswers:
+    """For a run on rows: a value for each column, by name. None is a gap."""
+    from .rows import one_row
+
+    return _answered(model, *one_row(model.info, row))
+
+
+def _answered(
+    model: Model, features: Array, notes: dict[int, str], doubtful: Array
+) -> TableAnswers:
+    return TableAnswers(model, features, model.probabilities(features), notes, doubtful)

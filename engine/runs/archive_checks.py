@@ -6,6 +6,7 @@ from collections.abc import Collection
 import numpy as np
 
 from ..data.builtin import BUILT_IN, outline
+from ..data.dataset import DatasetInfo
 from ..errors import GlassnetError
 from ..fast.parallel.plan import image_cost, training_bytes
 from ..nn.layer import Array
@@ -19,7 +20,8 @@ from .run import LONGEST_NAME, Record
 MOST_PARAMETERS = 25_000_000
 MOST_WORKING_BYTES, MOST_IMAGE_COST = 2e9, 3e10
 LONGEST_SIDE, MOST_CLASSES, LONGEST_TEXT = 512, 10_000, 1000
-LARGE = 1e15
+MOST_FEATURES = 10_000
+LARGE, LARGEST_VALUE = 1e15, 1e31
 UNSEALED = ("queued", "running", "interrupted", "failed")
 """In these states a run has no digest, or that of an earlier pause."""
 
@@ -36,6 +38,31 @@ def require(condition: object, reason: str) -> None:
 def _within(low: float, high: float, *values: float | None) -> bool:
     """False for NaN."""
     return all(value is None or low <= value <= high for value in values)
+
+
+def _sound_images(info: DatasetInfo) -> bool:
+    return (
+        max(info.shape) <= LONGEST_SIDE
+        and _within(0, 255, *info.mean)
+        and _within(1, 255, *info.deviation)
+        and not (info.points or info.columns)
+    )
+
+
+def _sound_rows(info: DatasetInfo) -> bool:
+    if info.shape[0] > MOST_FEATURES or (info.points and info.shape != (2,)):
+        return False
+    columns = info.row_columns
+    numbers = [n for c in columns if not c.categories for n in (float(c.fill), c.offset)]
+    return (
+        _within(-LARGEST_VALUE, LARGEST_VALUE, *info.mean, *numbers)
+        and _within(1e-38, LARGEST_VALUE, *info.deviation)
+        and len({column.name for column in columns}) == len(columns)
+        and all(len(set(c.categories)) == len(c.categories) for c in columns)
+        and max(map(len, (info.label_column, *info.feature_names))) <= LONGEST_TEXT
+        and info.preparation == "none"
+        and not info.digits
+    )
 
 
 def check_record(record: Record) -> Network:
@@ -57,10 +84,8 @@ def check_record(record: Record) -> Network:
         and re.fullmatch("[0-9a-f]{32}", info.digest)
         and len(set(info.classes)) == len(info.classes) <= MOST_CLASSES
         and max(map(len, (info.name, info.source, info.licence, *info.classes))) <= LONGEST_TEXT
-        and max(info.shape) <= LONGEST_SIDE
-        and len(info.mean) == len(info.deviation) == info.shape[2]
-        and _within(0, 255, *info.mean)
-        and _within(1, 255, *info.deviation)
+        and len(info.mean) == len(info.deviation) == info.shape[-1]
+        and (_sound_images(info) if info.has_images else _sound_rows(info))
         and _within(0, 1e9, *info.sizes),
         "the description of its dataset makes no sense",
     )
@@ -128,7 +153,9 @@ def check_curve(curve: Array) -> None:
 
 
 def check_predicts(record: Record, weights: Array) -> None:
-    noise = np.random.default_rng(0).integers(0, 256, (1, *record.dataset.shape), np.uint8)
+    info = record.dataset
+    noise = np.random.default_rng(0).integers(0, 256, (1, *info.shape), np.uint8)
+    example = noise if info.has_images else np.array([info.mean], np.float32)
     with np.errstate(all="ignore"):
-        logits = Model(record.config, record.dataset, weights).logits(noise)
+        logits = Model(record.config, info, weights).logits(example)
     require(np.isfinite(logits).all(), "its network's outputs are not numbers")

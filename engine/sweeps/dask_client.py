@@ -26,7 +26,7 @@ from ..training.progress import State
 LEG_SECONDS = 3.0
 PATIENCE_SECONDS = 10
 TRAVELLING = re.compile(
-    r"(run|state|request-\d+)\.json|curve\.bin|(checkpoint|start|extra|weights/\d+)\.npz"
+    r"(run|state|request-\d+)\.json|curve\.bin|(checkpoint|start|extra|frozen|weights/\d+)\.npz"
 )
 
 

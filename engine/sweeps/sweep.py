@@ -142,7 +142,7 @@ def create_sweep(
     if "width" in space and "width" not in spaces.can_vary(base):
         raise GlassnetError("This network has no hidden layers whose sizes can be varied.")
     if not load_dataset(base.dataset).info.sizes[VALIDATION]:
-        raise GlassnetError(f'"{base.dataset}" has no validation images to rank trials by.')
+        raise GlassnetError(f'"{base.dataset}" has no validation set to rank trials by.')
     base = base.replace(rate_changes=(), cycles=())
     return _store(default_name(base), base, space, method, trials, prune, scheduler)
 

@@ -8,6 +8,7 @@ from ..data.user_datasets import built_in
 from .config import RunConfig
 from .point_recipe import point_recipe
 from .presets import DEFAULT_PRESET, PRESETS, PURPOSES, preset, summary
+from .table_recipe import table_recipe
 
 PHOTOS = "photos"
 FEWEST_STEPS, MOST_EPOCHS = 240, 60
@@ -42,6 +43,8 @@ def recipe(info: DatasetInfo, name: str | None = None) -> RunConfig:
     name = name or (PHOTOS if holds_photos(info) else DEFAULT_PRESET)
     if info.points:
         return point_recipe(info, name)
+    if info.is_table:
+        return table_recipe(info, name)
     if name != DEFAULT_PRESET:
         return paced(preset(name, dataset=info.name), info)
     return _picture_recipe(info)

@@ -5,7 +5,7 @@ from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from math import isqrt
-from typing import TYPE_CHECKING, NamedTuple, get_args
+from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -35,6 +35,11 @@ class Options:
     """Where picture files' labels are: folder:1, name, or a table's column, say."""
     only: str | None = None
     """Which of several datasets."""
+    table: Literal["pixels", "features"] | None = None
+    """What a table's columns hold."""
+    keep_columns: tuple[str, ...] = ()
+    """Of features: those to use although they are suspect."""
+    drop_columns: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         low, high = limits.SMALLEST_SIDE, limits.LONGEST_SIDE

@@ -9,6 +9,7 @@ import keras
 from keras import layers
 
 from ...training.model import Model
+from ..about import carried
 from .twin import twin
 
 
@@ -20,5 +21,6 @@ def keras_bytes(model: Model) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
         whole.save(path := Path(folder) / "model.keras")
         with zipfile.ZipFile(path, "a") as archive:  # Keras itself has no place for class names
-            archive.writestr("classes.json", json.dumps(model.classes))
+            for name, each in carried(model.info).items():
+                archive.writestr(f"{name}.json", json.dumps(each))
         return path.read_bytes()

@@ -38,7 +38,7 @@ class Batches:
         steps = min(self.per_epoch, self.steps - epoch * self.per_epoch)
         info = self.dataset.info
         kinds = (
-            tf.TensorSpec((None, *info.shape), tf.uint8),
+            tf.TensorSpec((None, *info.shape), self.dataset.images.dtype),
             tf.TensorSpec((None, len(info.classes)), tf.float32),
         )
         rounds = tf.data.Dataset.from_generator(
@@ -54,7 +54,7 @@ class Batches:
         config, info, lanes = self.config, self.dataset.info, self.plan.lanes
         for done in range(0, steps, self.plan.round_steps):
             start, stop = done * self.size, min(done + self.plan.round_steps, steps) * self.size
-            images = np.empty((stop - start, *info.shape), np.uint8)
+            images = np.empty((stop - start, *info.shape), self.dataset.images.dtype)
             labels = np.empty(stop - start, np.int32)
             count = self.feed.load(epoch, start, stop, images, labels)
             step = epoch * self.per_epoch + done

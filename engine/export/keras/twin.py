@@ -14,12 +14,14 @@ from ...nn.blocks import Frozen, Residual
 from ...nn.convolution import Conv, Depthwise, Sliding
 from ...nn.dense import Dense, Flatten
 from ...nn.dropout import Dropout
+from ...nn.features import Features
 from ...nn.layer import Array, Layer
 from ...nn.network import Network
 from ...nn.pooling import AveragePool, GlobalAveragePool, MaxPool
 from ...nn.scaling import Scaling
 from ...nn.squeeze_excite import SqueezeExcite
 from ...training.config import RunConfig
+from ..about import input_name
 from ..tables import Placed, entry, placed
 
 Stock = Callable[[Any], Any]
@@ -77,6 +79,21 @@ class Builder:
 
         return apply
 
+    def features(self, layer: Features, at: Placed) -> Stock:
+        def term(p: Any, name: str) -> Any:
+            first, *rest = (
+                p[:, :1] if letter == "x" else p[:, 1:2] for letter in name.removeprefix("sin")
+            )
+            return (
+                keras.ops.sin(first)
+                if name.startswith("sin")
+                else first * rest[0]
+                if rest
+                else first
+            )
+
+        return lambda p: keras.ops.concatenate([term(p, name) for name in layer.chosen], axis=1)
+
     def freeze(self, layer: Frozen, at: Placed) -> Stock:
         inside = Builder(frozen=True)
         inside.variables = self.variables
@@ -107,6 +124,7 @@ COUNTERPARTS: dict[type[Layer], Callable[[Builder, Any, Placed], Stock]] = {
     ),
     SqueezeExcite: Builder.squeeze_excite,
     Residual: lambda b, layer, at: lambda x: layers.Add()([x, b(x, at.inner)]),
+    Features: Builder.features,
     Frozen: Builder.freeze,
 }
 
@@ -117,9 +135,9 @@ def twin(
     config: RunConfig | None = None,
     scaling: Scaling | None = None,
 ) -> keras.Model:
-    """A model from a batch to its logits. With `scaling`, it takes raw pixels."""
+    """A model from a batch to its logits. With `scaling`, it takes raw inputs."""
     shape = network.shapes[0]
-    x = given = keras.Input(shape, name="pixels" if scaling else "x")
+    x = given = keras.Input(shape, name=input_name(len(shape)) if scaling else "x")
     if scaling:
         mean, variance = (
             np.broadcast_to(values, shape[-1:]).tolist()

@@ -63,9 +63,10 @@ def _model(run: Run) -> None:
             label_visibility="collapsed",
         )  # fmt: skip
     model, name = run.model(), file_name(run.name) + FORMATS[format].suffix
+    takes = "pixels in 0..255" if model.info.has_images else "rows, encoded as it says itself,"
     st.caption(
-        f"It has the weights of {plain(run.name)} at {run.weights_in_use()}. It takes pixels in "
-        "0..255 and gives probabilities: scaling, calibration and the class names are built in."
+        f"It has the weights of {plain(run.name)} at {run.weights_in_use()}. It takes {takes} "
+        "and gives probabilities: scaling, calibration and the class names are built in."
     )
     st.code(snippet(model, format, name), wrap_lines=True)
     # Made now and not on the click, so that a fault, such as no TensorFlow, can be shown.

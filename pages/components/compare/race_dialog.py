@@ -53,7 +53,7 @@ def _show(run: Run, result: RaceResult) -> None:
         {
             "Trained by": name,
             "Seconds": f"{seconds:.1f}",
-            "Images a second": f"{speed:,.0f}",
+            "Examples a second": f"{speed:,.0f}",
             "Last validation accuracy": percent(
                 next(iter(curves[name]["val_accuracy"][::-1]), None)
             ),

@@ -72,7 +72,7 @@ def _rename(run: Run) -> None:
 @guard()
 def _repeat(run: Run) -> None:
     st.write(
-        "The seed decides the first weights and the order of the images. A gain that is smaller "
+        "The seed decides the first weights and the order of the examples. A gain that is smaller "
         "than the spread between seeds may be luck."
     )
     with st.form("repeat", border=False):

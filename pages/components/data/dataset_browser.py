@@ -2,12 +2,14 @@
 
 from collections import Counter
 
+import numpy as np
 import streamlit as st
 
-from engine.data.builtin import BUILT_IN, needs_download
+from engine.data.builtin import needs_download
 from engine.data.catalog import dataset_names, load_dataset
 from engine.data.dataset import Dataset
-from engine.data.user_datasets import delete_dataset, stamp
+from engine.data.user_datasets import built_in, delete_dataset, stamp
+from engine.nn.layer import Array
 from engine.runs.dependants import dependants
 from engine.training.presets import preset
 from engine.training.recipes import recipe
@@ -19,6 +21,7 @@ from ..clicks import action_button
 from ..download import ensure_dataset, retried
 from ..faults import guard
 from ..images import gallery
+from ..rows.figures import row_table
 from ..run_picker import begin
 from ..text import plain
 from ..widget_keys import key_showing
@@ -33,6 +36,7 @@ from .dataset_figures import (
 )
 
 CLASSES_A_PAGE, IMAGES_A_PAGE = 20, 120
+ROWS_SHOWN = 500
 
 
 def browse() -> None:
@@ -43,7 +47,7 @@ def browse() -> None:
         _offer_download(name)
         return
     buttons = row.container(horizontal=True, vertical_alignment="center")
-    if name not in BUILT_IN:
+    if not built_in(name):
         with row:
             delete_button(name)
     dataset = load_dataset(name)
@@ -77,7 +81,8 @@ def browse() -> None:
 
 def import_report(notes: list[str], skipped: list[tuple[str, str]]) -> None:
     if notes:
-        st.caption(plain(" ".join(notes[:10])))
+        more = [f"And {len(notes) - 10:,} more."] * (len(notes) > 10)
+        st.info("  \n".join(map(plain, notes[:10] + more)), icon=":material/info:")
     if skipped:
         why, count = Counter(why for _, why in skipped).most_common(1)[0]
         title = f"{len(skipped):,} skipped. {'Most often: ' * (count < len(skipped))}{why}"
@@ -94,14 +99,22 @@ def overview(dataset: Dataset) -> None:
     left, right = st.columns([3, 2], gap="large")
     with left:
         labels = _page(len(info.classes), CLASSES_A_PAGE, info.digest[:6])
-        st.html(class_rows(dataset, labels))
+        if info.has_images:
+            st.html(class_rows(dataset, labels))
+        else:
+            _rows(dataset, np.flatnonzero(np.isin(dataset.labels, labels)))
     with right:
         st.html(facts(info))
         height = 110 + 22 * len(labels)
-        chart(counts_figure(dataset, labels), "counts", height=height, label="Images in each class")
+        chart(
+            counts_figure(dataset, labels),
+            "counts",
+            height=height,
+            label=f"{info.example.title()}s in each class",
+        )
         st.caption(plain(f"{info.source}." + f" Licence: {info.licence}." * bool(info.licence)))
         if not info.can_choose:
-            st.caption(TOO_FEW)
+            st.caption(TOO_FEW.format(info.example))
 
 
 def delete_button(name: str) -> None:
@@ -142,11 +155,25 @@ def _offer_download(name: str) -> None:
 
 def _one_class(dataset: Dataset, label: int) -> None:
     rows = dataset.rows_of(label)
+    if not dataset.info.has_images:
+        _rows(dataset, rows)
+        return
     rows = rows[_page(len(rows), IMAGES_A_PAGE, f"{dataset.info.digest[:6]}-{label}")]
     for part, title in enumerate(PARTS):
         if len(own := rows[dataset.parts[rows] == part]):
             st.caption(f"{title}: {len(own):,} of {dataset.counts[label, part]:,}")
             st.html(gallery(thumbnails(dataset.images, own)))
+
+
+def _rows(dataset: Dataset, rows: Array) -> None:
+    info, some = dataset.info, rows[:: -(-len(rows) // ROWS_SHOWN) or 1]
+    first = {
+        info.label_column or "Class": np.array(info.classes)[dataset.labels[some]],
+        "Part": np.array(list(PARTS))[dataset.parts[some]],
+    }
+    row_table(info, dataset.images[some], first)
+    sample = f"An even sample: {len(some):,} of " * (len(some) < len(rows))
+    st.caption(f"{sample}{len(rows):,} {info.example}s" + ", with any gaps filled." * info.is_table)
 
 
 def _page(count: int, each: int, subject: str) -> list[int]:

@@ -15,17 +15,18 @@ from ..images import gallery, headline_figures
 from ..text import chart_text
 
 PARTS = {"Training": TRAINING, "Validation": VALIDATION, "Test": GREEN}
-TOO_FEW = "With so few validation images, runs keep their last epoch and are not calibrated."
+TOO_FEW = "With so few validation {}s, runs keep their last epoch and are not calibrated."
 SIZE, MOST_LISTED = 40, 300
 
 
 def facts(info: DatasetInfo) -> str:
-    height, width, channels = info.shape
-    form = {
-        "Classes": f"{len(info.classes):,}",
-        "Pictures": f"{width}×{height} {'colour' if channels == 3 else 'grey'}",
-        "Preparation": info.preparation,
-    }
+    form = {"Classes": f"{len(info.classes):,}"}
+    if info.has_images:
+        height, width, channels = info.shape
+        form["Pictures"] = f"{width}×{height} {'colour' if channels == 3 else 'grey'}"
+        form["Preparation"] = info.preparation
+    else:
+        form |= {"Columns": f"{len(info.row_columns):,}", "Inputs": f"{info.shape[0]:,}"}
     sizes = {part: f"{size:,}" for part, size in zip(PARTS, info.sizes, strict=True)}
     return headline_figures(form) + headline_figures(sizes)
 
@@ -74,7 +75,7 @@ def counts_figure(dataset: Dataset, labels: Sequence[int]) -> go.Figure:
         "barmode": "stack",
         "hovermode": "y unified",
         "legend": {"traceorder": "normal"},
-        "xaxis": {"title": {"text": "Images"}, "fixedrange": True},
+        "xaxis": {"title": {"text": f"{dataset.info.example.title()}s"}, "fixedrange": True},
         "yaxis": {
             "tickvals": places,
             "ticktext": names,

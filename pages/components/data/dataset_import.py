@@ -1,5 +1,6 @@
 """Uploading a dataset, previewing it as the network will see it, and saving it."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, get_args
 
@@ -8,7 +9,10 @@ from streamlit.delta_generator import DeltaGenerator
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from engine.data.importers import Choice, ChoiceError, Draft, Options, draft_dataset, limits
+from engine.data.importers.entries import single
+from engine.data.importers.formats import feature_tables
 from engine.data.importers.tables.pixels import NoLabelsError
+from engine.errors import GlassnetError
 from engine.pictures import Preparation
 from engine.predict.tables import is_table
 from engine.runs.store import list_runs
@@ -17,20 +21,23 @@ from engine.training.recipes import recipe
 from .. import address, navigation
 from ..clicks import action_button
 from ..faults import guard
-from ..run_picker import run_labels
+from ..run_picker import begin, run_labels
 from ..table_answers import table_answers, table_options
 from ..text import plain
 from .dataset_browser import import_report, overview
+from .table_import import chosen_columns, column_table
 
 FORMATS = """
 - **Pictures**, with each one's class in its folder (`cats/1.jpg`), in its name (`cat.1.jpg`), or
   in a table beside them. A zip or a tar uploads fastest.
-- **A table** with a label and the pixels of one picture in each row.
+- **A table** as CSV, with a column of labels. The others may be numbers and text, with gaps, or
+  the pixels of a picture.
 - **Parquet** from Hugging Face, or a **Teachable Machine** project.
 - **IDX files** like MNIST's, or **an `.npz`** with `x_train` and `y_train`.
 
 You will see a preview before anything is saved.
 """
+MOST_BUTTONS = 8
 PREPARATIONS = (
     "handwriting finds the ink, evens the strokes and centres them. object cuts a thing out of a "
     "plain background. none only crops and shrinks. Predict treats new pictures the same way."
@@ -43,7 +50,7 @@ def bring() -> None:
         place, turn = st.container(), st.session_state.get("imports", 0)
         folder = st.toggle("Upload a whole folder")
         files = place.file_uploader(
-            "Your pictures",
+            "Your pictures or table",
             accept_multiple_files="directory" if folder else True,
             key=f"import-{turn}-{folder}",
             label_visibility="collapsed",
@@ -53,7 +60,7 @@ def bring() -> None:
         right.markdown(FORMATS)
         return
     with right:
-        options, saving = _options(f"import-{turn}"), st.container()
+        options, saving = _options(f"import-{turn}", files), st.container()
     try:
         draft = _settled(files, options)
     except NoLabelsError:
@@ -62,6 +69,8 @@ def bring() -> None:
     if draft:
         _save(draft, saving)
         import_report(draft.notes, draft.skipped)
+        if draft.columns:
+            column_table(draft.columns)
         overview(draft.dataset)
 
 
@@ -70,46 +79,60 @@ def _settled(files: list[UploadedFile], options: Options) -> Draft | None:
     subject = ([file.file_id for file in files], options)
     if st.session_state.get("questions", [None])[0] != subject:
         st.session_state["questions"] = (subject, {}, {})
-    _, questions, readings = st.session_state["questions"]
+    _, questions, outcomes = st.session_state["questions"]
     while True:
         if question := questions.get(options):
-            label = f"{question.question} Choose one to see its pictures."
+            label = f"{question.question} Choose one to see a preview."
             if (answer := _ask(label, question.choices, None)) is None:
                 return None
             change: dict[str, Any] = {question.option: answer}
             if options == (options := replace(options, **change)):
                 raise question
-        elif options in readings:
-            return _draft(files, _relabelled(options, readings[options]))
+        elif options in outcomes:
+            readings, columns = outcomes[options]
+            relabelled = _relabelled(options, readings, "label_column" if columns else "labels")
+            if options == (options := relabelled):
+                return _draft(files, chosen_columns(options, columns) if columns else options)
         else:
             try:
-                readings[options] = _draft(files, options).readings
+                draft = _draft(files, options)
+                outcomes[options] = draft.readings, draft.columns
             except ChoiceError as error:
                 questions[options] = error.with_traceback(None)
 
 
-def _relabelled(options: Options, readings: dict[str, Choice]) -> Options:
+def _relabelled(options: Options, readings: dict[str, Choice], option: str) -> Options:
     """The evidence settled where the labels are, but the user may know better."""
-    if len(readings) < 2 or options.labels:
+    if len(readings) < 2 or getattr(options, option):
         return options
     with st.popover("Use other labels", icon=":material/label:"):
         answer = _ask("Take the labels from", readings, 0)
-    return options if answer == next(iter(readings)) else replace(options, labels=answer)
+    change: dict[str, Any] = {option: answer}
+    return options if answer == next(iter(readings)) else replace(options, **change)
 
 
 def _ask(label: str, choices: dict[str, Choice], first: int | None) -> str | None:
+    key = f"answer-{hash((label, *choices.items()))}"
+    if len(choices) > MOST_BUTTONS:
+        titles = {value: f"{title} ({shown})" for value, (title, shown) in choices.items()}
+        return st.selectbox(plain(label), list(choices), first, titles.__getitem__, key, width=560)
     return st.radio(
         plain(label),
         list(choices),
         first,
         lambda value: plain(choices[value].title),
-        key=f"answer-{hash((label, *choices.items()))}",
+        key=key,
         captions=[plain(choice.preview) for choice in choices.values()],
     )
 
 
-def _options(key: str) -> Options:
+def _options(key: str, files: list[UploadedFile]) -> Options:
     with st.container(horizontal=True, vertical_alignment="bottom"):
+        column, encoding = table_options(key)
+        options = Options(label_column=column, encoding=encoding)
+        with suppress(GlassnetError):  # the import itself will say what is wrong
+            if feature_tables([single((file.name, file.getvalue())) for file in files], options):
+                return options
         sides = limits.SMALLEST_SIDE, limits.LONGEST_SIDE
         size = st.number_input("Size", *sides, None, placeholder="Auto", width=130)
         colour = st.selectbox("Colour", ("grey", "colour"), None, placeholder="Auto", width=130)
@@ -121,7 +144,9 @@ def _options(key: str) -> Options:
             help=PREPARATIONS,
             width=160,
         )
-        return Options(size, colour == "colour" if colour else None, how, *table_options(key))
+    return replace(
+        options, size=size, colour=colour == "colour" if colour else None, preparation=how
+    )
 
 
 def _draft(files: list[UploadedFile], options: Options) -> Draft:
@@ -144,14 +169,12 @@ def _save(draft: Draft, place: DeltaGenerator) -> None:
         with st.form("save", border=False), st.container(horizontal=True):
             suggestion = draft.dataset.info.name.partition(".")[0][:60]
             name = st.text_input("Name", suggestion, label_visibility="collapsed", width=275)
-            save = action_button(
-                "Save dataset",
-                draft.dataset.info.digest,
-                draw=st.form_submit_button,
-                type="primary",
-                icon=":material/save:",
+            subject, submit = draft.dataset.info.digest, st.form_submit_button
+            train = action_button(
+                "Save and Train", subject, draw=submit, type="primary", icon=":material/play_arrow:"
             )
-        if save:
+            save = action_button("Save dataset", subject, draw=submit, icon=":material/save:")
+        if save or train:
             state = st.session_state
             turn, info = state.get("imports", 0), draft.save(name).info
             report = (info.name, (draft.notes, draft.skipped))
@@ -159,6 +182,9 @@ def _save(draft: Draft, place: DeltaGenerator) -> None:
             address.set_settings(recipe(info))
             for choice, value in (("view", "Browse"), ("dataset", info.name), ("class", None)):
                 address.choose(f"data.{choice}", value)
+            if train:
+                begin(recipe(info))
+                navigation.go("train")
             st.rerun()
 
 

@@ -1,5 +1,6 @@
-"""The confusion matrix, beside the pictures in the chosen part of it."""
+"""The confusion matrix, beside the examples in the chosen part of it."""
 
+import numpy as np
 import streamlit as st
 
 from engine.data.dataset import Dataset
@@ -11,6 +12,7 @@ from ..chart import chart
 from ..choices import kept
 from ..clicks import new_click
 from ..images import gallery
+from ..rows.figures import row_table
 from ..text import plain
 from .score_figures import MOST_CLASSES, ROOMY_CLASSES, confusion_matrix, short
 
@@ -39,12 +41,12 @@ def confusion(result: Evaluation, dataset: Dataset) -> None:
         figure = confusion_matrix(result, label, answer)
         height = HEIGHT if len(classes) <= ROOMY_CLASSES else TALL
         chart(figure, "confusion", height=height, label="Confusion matrix", clickable=True)
-        note = "Click a cell to see its images."
+        note = f"Click a cell to see its {dataset.info.example}s."
         if len(classes) > MOST_CLASSES:
             note += f" These are the {MOST_CLASSES} classes, of {len(classes):,}, in most mistakes."
         st.caption(note)
     with right:
-        _pictures(result, dataset, result.find(label, answer), *names)
+        _examples(result, dataset, result.find(label, answer), *names)
 
 
 def _choose(label: str | None = None, answer: str | None = None) -> None:
@@ -57,12 +59,12 @@ def _first_page() -> None:
     address.choose("evaluate.page", 1)
 
 
-def _pictures(
+def _examples(
     result: Evaluation, dataset: Dataset, places: Array, label: str | None, answer: str | None
 ) -> None:
     one_cell, total = None not in (label, answer), len(places)
     text = f"{total or 'No'} " if total < 2 else f"{total:,} "
-    text += ("image" if one_cell else "mistake") + "s" * (total != 1)
+    text += (dataset.info.example if one_cell else "mistake") + "s" * (total != 1)
     text += "" if label is None else f" {'of' if one_cell else 'on'} {plain(label)}"
     text += "" if answer is None else f" read as {plain(answer)}"
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -78,6 +80,23 @@ def _pictures(
     if total > PAGE:
         text += f" This page has {first + 1:,} to {first + len(places):,}."
     caption.caption(text)
+    if total:
+        (_images if dataset.info.has_images else _rows)(result, dataset, places, one_cell)
+
+
+def _rows(result: Evaluation, dataset: Dataset, places: Array, one_cell: bool) -> None:
+    names = np.array(result.classes)
+    first = {
+        "True class": names[result.labels[places]],
+        "Read as": names[result.answers[places]],
+        "Confidence": result.confidence[places],
+    }
+    row_table(dataset.info, dataset.images[result.rows[places]], first, lines=8)
+    if not one_cell:
+        st.caption("If the network is very sure, the label may be wrong.")
+
+
+def _images(result: Evaluation, dataset: Dataset, places: Array, one_cell: bool) -> None:
     captions = [f"{share:.0%}" for share in result.confidence[places]]
     if not one_cell:
         pairs = zip(result.labels[places], result.answers[places], captions, strict=True)
@@ -85,7 +104,6 @@ def _pictures(
             f"{short(result.classes[true], 14)} → {short(result.classes[read], 14)}, {share}"
             for true, read, share in pairs
         ]
-    if total:
-        st.html(gallery(dataset.images[result.rows[places]], captions, size=66))
-    if total and not one_cell:
+    st.html(gallery(dataset.images[result.rows[places]], captions, size=66))
+    if not one_cell:
         st.caption("True class → answer, and how sure. If very sure, the label may be wrong.")

@@ -83,7 +83,7 @@ def calibration_plot(calibrated: Reliability, raw: Reliability | None) -> Figure
             "mode": "lines+markers",
             "marker": {"color": colour, "symbol": symbol, "size": 9},
             "customdata": bins.counts.tolist(),
-            "hovertemplate": "%{x} sure, %{y} right, of %{customdata:,} images<extra></extra>",
+            "hovertemplate": "%{x} sure, %{y} right, of %{customdata:,} answers<extra></extra>",
         }
 
     ideal = {"type": "scatter", "x": [0, 1], "y": [0, 1], "mode": "lines", "name": "Ideal"}

@@ -30,7 +30,7 @@ def scores(result: Evaluation, snapshot: Snapshot, part: str) -> None:
 def _by_class(result: Evaluation) -> None:
     hints = {
         "Precision": "When it gives this answer, how often it is right.",
-        "Recall": "Of this class's images, how many it finds.",
+        "Recall": "Of this class's examples, how many it finds.",
         "F1": "The harmonic mean of precision and recall: high only if both are.",
     }
     columns = {
@@ -55,7 +55,7 @@ def _calibration(result: Evaluation, temperature: float, part: str) -> None:
     if raw:
         text += (
             f" Before calibration they differed by {100 * raw.error:.2f}. Calibration divides the "
-            f"logits by {temperature:.2f}, a temperature fitted on the validation images."
+            f"logits by {temperature:.2f}, a temperature fitted on the validation set."
             + (" So the test set is the fairer check." if part == "validation" else "")
         )
     st.caption(text)

@@ -39,8 +39,8 @@ class Cells:
     def mark(self) -> str | None:
         return decimal_mark(cell for row in self.layout.sample[:60] for cell in row[:200])
 
-    def numbers(self, name: str, typical: float = 0) -> Numbers:
-        return as_numbers(self.frame[name], self.mark, self.layout.separator, typical)
+    def numbers(self, name: str) -> Numbers:
+        return as_numbers(self.frame[name], self.mark, self.layout.separator)
 
     def where(self, row: int) -> str:
         return f"{self.layout.entry.name}, line {self.frame.index[row]:,}"
@@ -76,7 +76,9 @@ def _block(layout: Layout, names: list[str], first: int, lines: list[str]) -> Bl
     """At the speed of Arrow's parser, if every line is one whole row."""
     mark, heading = layout.separator, max(layout.header, key=len, default="")
     blank = f' \t"{mark}'
-    places = [n for n, line in enumerate(lines, first) if line[:1] not in blank or line.strip(blank)]
+    places = [
+        n for n, line in enumerate(lines, first) if line[:1] not in blank or line.strip(blank)
+    ]
     text = "\n".join(lines if len(places) == len(lines) else [lines[n - first] for n in places])
     spaced_quotes = '"' in text and f'{mark} "' in text
     if not spaced_quotes and not (heading and heading[0] in text and _repeats(layout, text)):

@@ -143,7 +143,8 @@ def _trim(
         raise NotPixelsError(
             f"{table.entry.name} has {len(columns):,} columns of numbers"
             f"{' besides its label' * labelled}, which make no square picture: 28×28 needs 784."
-            + " If they are not pixels, import it as features (--table features)." * (not known)
+            + " If they are not pixels, import it as features (--table features)."
+            * (not known)
         )
     counting = [[str(start + row) for row in range(len(first))] for start in (0, 1)]
     if indexed or (

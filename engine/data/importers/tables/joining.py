@@ -65,7 +65,9 @@ def join_tables(entries: list[Entry], collector: Collector) -> Joined:
     )
     tables = [read_cells(first, collector.progress)]
     frame = tables[0].frame
-    unnamed = (n for n, cell in zip(first.names, first.header or first.names, strict=True) if not cell)
+    unnamed = (
+        n for n, cell in zip(first.names, first.header or first.names, strict=True) if not cell
+    )
     spare = [n for n in (unnamed if first.header else first.names) if not frame[n].count()]
     tables[0] = replace(tables[0], frame=frame.drop(columns=spare) if spare else frame)
     names, choices = list(tables[0].frame), label_choices(tables[0].frame)

@@ -40,7 +40,9 @@ def label_choices(frame: pd.DataFrame) -> dict[str, Choice]:
         few = len(classes) <= FEW_CLASSES or named
         if len(classes) > 1 and not all(map(is_part, classes)) and (not numbers or (whole and few)):
             found[name] = (not named, numbers, name != frame.columns[-1])
-    return {name: Choice(name, _preview(frame[name])) for name in sorted(found, key=found.__getitem__)}
+    return {
+        name: Choice(name, _preview(frame[name])) for name in sorted(found, key=found.__getitem__)
+    }
 
 
 def choose_label(file: str, names: list[str], choices: dict[str, Choice], asked: str | None) -> str:
@@ -52,7 +54,9 @@ def choose_label(file: str, names: list[str], choices: dict[str, Choice], asked:
     clear = sure or (at_an_end if len(choices) == 1 else likely if likely == names[-1:] else [])
     if len(clear) == 1 and not asked:
         return clear[0]
-    question = f'{file} has no column "{asked}".' if asked else f"Which column of {file} is the label?"
+    question = (
+        f'{file} has no column "{asked}".' if asked else f"Which column of {file} is the label?"
+    )
     if not choices:
         raise GlassnetError(
             f"{question} None looks like classes: a few names or whole numbers that repeat. "

@@ -22,7 +22,7 @@ from .cells import Cells
 from .joining import Joined, join_tables
 from .label import find_column, read_labels
 from .suspects import Suspicion, suspect
-from .values import GAPS_AMONG_NUMBERS, as_categories, is_gap, is_number
+from .values import as_categories, is_gap_among_numbers, is_number, sample_of
 
 SAMPLE = 5000
 MOSTLY = 0.8
@@ -64,14 +64,15 @@ def draft_rows(entries: list[Entry], collector: Collector, origin: str) -> Draft
 def _values(joined: Joined, name: str) -> tuple[Values, list[str]]:
     """The column as numbers or as categories, and notes on how it was read."""
     cells = joined.column(name)
-    some = cells.iloc[:: 1 + len(cells) // 200].dropna().tolist() or cells.dropna()[:200].tolist()
-    some = [c for c in some if not is_gap(c) and c.strip().lower() not in GAPS_AMONG_NUMBERS]
+    some = [cell for cell in sample_of(cells) if not is_gap_among_numbers(cell)]
     if sum(map(is_number, some)) < MOSTLY * len(some):
         return as_categories(cells), []
     read = [table.numbers(name) for table in joined.tables]
     notes = []
     for table, (values, strays, guessed) in zip(joined.tables, read, strict=True):
-        if len(strays) > max(len(values) - np.isnan(values).sum(), 1) or _is_graded(table, name, strays):
+        if len(strays) > max(len(values) - np.isnan(values).sum(), 1) or _is_graded(
+            table, name, strays
+        ):
             return as_categories(cells), []
         if len(strays):
             more = f", like {len(strays) - 1:,} more there" * (len(strays) > 1)
@@ -100,7 +101,6 @@ def _judge(
     count = min(len(labels), SAMPLE)
     rows = np.sort(np.random.default_rng(0).choice(len(labels), count, replace=False))
     for name, values in table.items():
-        text = isinstance(values, pd.Categorical)
         if isinstance(values, pd.Categorical) and _names_parts(values):
             given = np.array([*map(named_part, values.categories), TRAIN], np.uint8)[values.codes]
             found[name] = Suspicion("says which rows are for training, validation and test")
@@ -108,8 +108,6 @@ def _judge(
             found[name] = Suspicion("has no two different values")
         elif suspicion := suspect(name, values[rows], labels[rows]):
             found[name] = suspicion
-        elif text and len(pd.Categorical(values).categories) > max(len(labels) / 2, 20):
-            found[name] = Suspicion("looks like an identifier: nearly every row has its own")
     if len(found) == len(table):  # then a column that tells the class is all that there is
         found = {n: s._replace(leave_out="label" not in s.reason) for n, s in found.items()}
     for asked in (*options.keep_columns, *options.drop_columns):

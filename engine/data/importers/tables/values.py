@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -20,6 +19,7 @@ GAPS_AMONG_NUMBERS = {"none", "nil", "missing", "unknown", "nd", "n.d."}
 LARGEST = 1e30
 """Beyond this, float32 soon overflows."""
 ORNAMENT = re.compile(r"[$€£¥₹%]|^'|(?<=\d)[ '’_](?=\d{3}(?!\d))")
+PLAIN = r"-?[0-9]+(\.[0-9]+)?"
 NUMBERS = {
     mark: re.compile(
         rf"[-+]?(([1-9]\d{{0,2}}(\{group}\d\d)*(\{group}\d{{3}})+|\d+)(\{mark}\d*)?|\{mark}\d+)"
@@ -44,6 +44,10 @@ def is_gap(cell: str) -> bool:
     return text.lower() in GAPS or bool(MISSING.fullmatch(text))
 
 
+def is_gap_among_numbers(cell: str) -> bool:
+    return is_gap(cell) or cell.strip().lower() in GAPS_AMONG_NUMBERS
+
+
 def is_number(cell: str) -> bool:
     bare = _bare(cell)
     return any(pattern.fullmatch(bare) for pattern in NUMBERS.values())
@@ -60,27 +64,36 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
 
 def as_numbers(cells: "pd.Series", mark: str | None, separator: str, typical: float = 0) -> Numbers:
     """`mark` is the table's decimal mark. Where none is known, a `typical` value can settle it."""
-    if mark == "." or (not mark and separator == "," and not typical):
-        with suppress(ValueError):  # plain numbers need no look at each cell
-            values = cells.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
-            if not (abs(values) > LARGEST).any():
-                return Numbers(values, np.empty(0, int))
-    codes, written = cells.fillna("").factorize()
-    texts = [_bare(cell) for cell in written.tolist()]
-    mark, guessed = decimal_mark(texts[:2000]) or mark, ""
-    if not mark and (either := next((t for t in texts if is_number(t) and _differs(t)), "")):
+    some = [_bare(cell) for cell in sample_of(cells)]
+    mark, guessed = decimal_mark(some) or mark, ""
+    if not mark and (
+        either := next((t for t in some if re.search("[.,]", t) and is_number(t)), "")
+    ):
         mark = "," if separator == ";" and "," in either else "."
-        if typical:
-            mark = min(NUMBERS, key=lambda mark: abs(np.log(abs(_read(either, mark) / typical))))
-        guessed = "" if separator == "," and mark == "." else either
-    mark = mark or "."
-    values = np.array([_read(text, mark) for text in texts])
-    stray = np.isnan(values)
-    stray[stray] = [
-        not is_gap(texts[n]) and texts[n].lower() not in GAPS_AMONG_NUMBERS
-        for n in np.flatnonzero(stray)
-    ]
-    return Numbers(values[codes], np.flatnonzero(stray[codes]), guessed)
+        if separator != "," or "," in either:
+            guessed = either
+            if typical:
+                mark = min(NUMBERS, key=lambda own: abs(np.log(abs(_read(either, own) / typical))))
+    plain = cells
+    if mark == ",":
+        plain = cells.str.replace(".", "?").str.replace(",", ".")
+    try:  # plain numbers need no look at each cell
+        values = _parsed(plain)
+    except ValueError:
+        values = _parsed(plain.where(plain.str.fullmatch(PLAIN)))
+    rest = np.flatnonzero(~(abs(values) <= LARGEST))
+    if not len(rest):
+        return Numbers(values, rest, guessed)
+    codes, written = cells.iloc[rest].fillna("").factorize()
+    texts, values = [_bare(cell) for cell in written.tolist()], values.copy()
+    values[rest] = np.array([_read(text, mark or ".") for text in texts])[codes]
+    filled = np.array([not is_gap_among_numbers(text) for text in texts])
+    return Numbers(values, rest[filled[codes] & np.isnan(values[rest])], guessed)
+
+
+def sample_of(cells: "pd.Series") -> list[str]:
+    """Some of the cells that are not empty, from all through the column."""
+    return cells.iloc[:: 1 + len(cells) // 200].dropna().tolist() or cells.dropna()[:200].tolist()
 
 
 def as_categories(cells: "pd.Series", known: tuple[str, ...] = ()) -> "pd.Categorical":
@@ -115,8 +128,8 @@ def _bare(cell: str) -> str:
     return f"-{text[1:-1]}" if text[:1] + text[-1:] == "()" and text[1].isdigit() else text
 
 
-def _differs(text: str) -> bool:
-    return "." in text or "," in text
+def _parsed(cells: "pd.Series") -> Array:
+    return cells.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
 
 
 def _read(text: str, mark: str) -> float:

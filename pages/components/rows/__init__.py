@@ -1,0 +1,1 @@
+"""Views of datasets of rows: tables and points."""
