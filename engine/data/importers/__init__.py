@@ -1,9 +1,7 @@
 """Importing the user's own pictures and tables."""
 
-from collections import defaultdict
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -14,11 +12,11 @@ from ...errors import GlassnetError
 from ...nn.layer import Array
 from ...pictures import Framing, Preparation
 from ...pictures.handwriting.framing import measure_framing
-from ..dataset import TRAIN, Dataset, make_dataset, write_dataset
+from ..dataset import TRAIN, Dataset, make_dataset
 from ..forms import blank_class, conform, matching_preparation, needs_preparing
 from ..names import tidy
 from ..splits import split
-from ..user_datasets import free_name, new_folder
+from ..user_datasets import free_name
 from . import limits
 from .arrays import idx
 from .choices import ALL, Choice, ChoiceError

@@ -6,6 +6,7 @@ import tarfile
 import zipfile
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 from PIL import Image
@@ -84,3 +85,16 @@ def contents(dataset):
 
 def expected(images=IMAGES, labels=LABELS):
     return [(str(label), image.tobytes()) for image, label in zip(images, labels, strict=True)]
+
+
+def birds(count=90):
+    """A table of features, whose classes overlap a little."""
+    rng, kind = np.random.default_rng(0), np.arange(count) % 3
+    return pd.DataFrame(
+        {
+            "wing": rng.normal(10 + 2 * kind).round(2),
+            "mass": rng.integers(500, 5000, count),
+            "coast": rng.choice(["east", "west"], count, p=[0.7, 0.3]),
+            "label": np.array(["auk", "gull", "tern"])[kind],
+        }
+    )

@@ -148,21 +148,6 @@ def test_cells_that_stand_for_no_label():
 
 
 @pytest.mark.parametrize(
-    "lines",
-    [
-        [["length", "width", "height", "mass", "kind"], *([5.1, 3.5, 1.4, 0.2, k] for k in "ab")],
-        [[5.1, 3.5, 1.4, 0.2, kind] for kind in "abab"],
-        [[kind, *range(16)] for kind in "abab"],
-        [[kind, *(1.5**n + 0.1 for n in range(-20, 16))] for kind in "abab"],
-        [["label", *(f"feature_{n}" for n in range(36))], *rows(header=False)],
-    ],
-)
-def test_features_are_not_taken_for_pixels(lines):
-    with pytest.raises(GlassnetError, match="a table of features"):
-        read("t.csv", table(lines))
-
-
-@pytest.mark.parametrize(
     ("name", "data", "cause"),
     [
         *((name, LFS, "Git LFS") for name in ("a.npz", "a.zip", "a.csv", "a.tgz", "a.parquet")),

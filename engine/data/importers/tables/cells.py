@@ -86,8 +86,10 @@ def _block(layout: Layout, names: list[str], first: int, lines: list[str]) -> Bl
             data = text.encode(errors="replace")
             table = arrow_csv.read_csv(
                 pa.py_buffer(data),
-                arrow_csv.ReadOptions(False, len(data) + 1, column_names=names),
-                arrow_csv.ParseOptions(mark),
+                arrow_csv.ReadOptions(
+                    use_threads=False, block_size=len(data) + 1, column_names=names
+                ),
+                arrow_csv.ParseOptions(delimiter=mark),
                 arrow_csv.ConvertOptions(
                     check_utf8=False,
                     column_types=dict.fromkeys(names, pa.large_string()),

@@ -52,7 +52,8 @@ def draft_rows(entries: list[Entry], collector: Collector, origin: str) -> Draft
     limits.check_cells(features * len(labels), bytes_each=8)
     dataset = make_dataset(
         origin, encode(list(columns.values()), used), labels, parts, classes,
-        columns=tuple(columns.values()), label_column=joined.label, source=f"Imported from {origin}",
+        columns=tuple(columns.values()), label_column=joined.label,
+        source=f"Imported from {origin}",
         labels_from=f'column "{joined.label}" of {joined.tables[0].layout.entry.name}',
     )  # fmt: skip
     reports = [_report(n, table[n], columns.get(n), suspicions.get(n)) for n in names]
@@ -82,8 +83,8 @@ def _values(joined: Joined, name: str) -> tuple[Values, list[str]]:
             )
         if guessed:
             notes.append(
-                f'In column "{name}", the mark in {guessed} could be a decimal one or stand between '
-                "thousands. Check the values, or save them without marks between thousands."
+                f'In column "{name}", the mark in {guessed} could be a decimal one or part '
+                "thousands. Check the values, or save them with no marks between thousands."
             )
     return (np.concatenate([each.values for each in read]) if read[1:] else read[0].values), notes
 
