@@ -38,7 +38,7 @@ def render(title_row: DeltaGenerator) -> None:
     with st.container(key="screen"), guard():
         chapter.lessons[lesson]()
     with st.container(horizontal=True, vertical_alignment="center", key="footer"):
-        try_it(chapter)
+        try_it(chapter.own_challenges.get(lesson, chapter.challenge))
         if chapter.exercises:
             exercises(chapter.exercises)
         following = [*SCREENS, (CHECK, "")][SCREENS.index((key, lesson)) + 1]

@@ -26,12 +26,12 @@ def scattered(pattern: str) -> Dataset:
 
 def neuron(dataset: Dataset) -> Model:
     """Blue always scores 0, which makes the softmax of two scores the sigmoid of one."""
-    return model_with("", [[0, 1], [0, -1.5]], [0, 0.5], info=dataset.info)
+    return model_with("", [[0, 1.0], [0, -1.5]], [0, 0.5], info=dataset.info)
 
 
 def layer(dataset: Dataset, activation: str) -> Model:
     """With ReLUs it is close to |x − y| − |x + y|, which solves XOR."""
-    W1, W2 = [[1, -1, 1, -1], [-1, 1, 1, -1]], [[0, 1], [0, 0.9], [0, -1], [0, -0.8]]
+    W1, W2 = [[1, -1, 1, -1], [-1, 1, 1, -1]], [[0, w] for w in (1.0, 0.9, -1.0, -0.8)]
     return model_with(f"dense 4, {activation}", W1, 0, W2, 0, info=dataset.info)
 
 

@@ -48,6 +48,6 @@ def weighted_sum(name: str, a: Array, b: Array, value: float, bias: float | None
         return Worked(name, products(a, b) + tail, value)
     order = np.argsort(-abs(a * b))
     largest, rest = order[:2], order[2:]
-    shown = products(a[largest], b[largest]) + fill(" + {}", a[rest] @ b[rest]) + tail
+    shown = products(a[largest], b[largest]) + fill(" + {}", float(a[rest] @ b[rest])) + tail
     note = f"The two largest products, then the other {len(rest)} added up"
     return Worked(name, shown, value, note + (", then the bias" if tail else ""))

@@ -16,6 +16,7 @@ def test_every_exercise_and_experiment_is_in_one_chapter():
 
 def test_each_chapter_gives_train_settings_that_work_and_fit_in_a_link():
     for chapter in CHAPTERS.values():
-        config = chapter.settings()
-        assert config.network(*outline(config.dataset)).trainable > 0
-        assert from_query(to_query(config)) == (config, [])
+        for challenge in (chapter.challenge, *chapter.own_challenges.values()):
+            config = challenge.settings()
+            assert config.network(*outline(config.dataset)).trainable > 0
+            assert from_query(to_query(config)) == (config, [])

@@ -1,19 +1,28 @@
 """The course: its chapters, their lessons, and what each leaves the student to try."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from engine.lessons.generalisation import DATASET as FEW_POINTS
 from engine.training.config import RunConfig
-from engine.training.presets import DEFAULT_PRESET, preset
-from engine.training.recipes import preset_for
+from engine.training.presets import DEFAULT_PRESET
+from engine.training.recipes import PHOTOS, preset_for
 
 from . import backpropagation, convolution, depth, descent, generalisation, neurons, softmax
 from .borrowing import borrowing
 from .experiments import experiment
 
 EXPERIMENT = "Experiment: "
+CLOTHES = "fashion-mnist-sample"
+
+
+@dataclass(frozen=True)
+class Challenge:
+    """Something to try in Train, and the settings to start from."""
+
+    text: str
+    settings: Callable[[], RunConfig]
 
 
 @dataclass(frozen=True)
@@ -23,37 +32,48 @@ class Chapter:
     title: str
     lessons: dict[str, Callable[[], None]]
     """Each is one screen."""
-    challenge: str
-    settings: Callable[[], RunConfig]
-    """For Train, to take up the challenge."""
+    challenge: Challenge
     exercises: tuple[str, ...] = ()
+    own_challenges: dict[str, Challenge] = field(default_factory=dict)
+    """Of the lessons that the chapter's does not suit."""
 
 
 def _experiments(*titles: str) -> dict[str, Callable[[], None]]:
     return {f"{EXPERIMENT}{title}": partial(experiment, title) for title in titles}
 
 
+def _challenge(text: str, preset: str, dataset: str, **changes: object) -> Challenge:
+    return Challenge(text, lambda: preset_for(preset, dataset).replace(**changes))
+
+
 CHAPTERS = {
     "neuron": Chapter(
-        "Neuron", "A neuron draws a line", {"A neuron": neurons.one_neuron},
-        "Let the computer find the weights.", partial(preset_for, DEFAULT_PRESET, "blobs"),
+        "Neuron", "A neuron draws a line",
+        {"A neuron": neurons.one_neuron},
+        _challenge("Let the computer find the weights.", DEFAULT_PRESET, "blobs"),
         ("sigmoid",),
     ),
     "layer": Chapter(
         "Layer", "A layer bends it",
         {"One line": neurons.one_line, "Add a bend": neurons.hidden_layer},
-        "Train a layer on XOR. How few units will do?",
-        lambda: preset_for(DEFAULT_PRESET, "xor").replace(layers="dense 8, relu"), ("relu",),
+        _challenge(
+            "Train a layer on XOR. How few units will do?",
+            DEFAULT_PRESET, "xor", layers="dense 8, relu",
+        ),
+        ("relu",),
     ),
     "softmax": Chapter(
-        "Softmax", "Softmax and JCE", {"Scores": softmax.scores},
-        "Give ten scores to each handwritten digit, and watch JCE fall.", partial(preset, "linear"),
+        "Softmax", "Softmax and JCE",
+        {"Scores": softmax.scores},
+        _challenge("Give each handwritten digit ten scores, and watch JCE.", "linear", "mnist"),
     ),
     "descent": Chapter(
         "Descent", "Gradient descent",
         {"Downhill": descent.loss_surface, **_experiments("Learning rate", "Batch size")},
-        "Find the best learning rate for digits.",
-        partial(preset, "linear", optimizer="sgd", learning_rate=0.01, schedule="constant"),
+        _challenge(
+            "This learning rate is too small for digits. Find a better one.",
+            "linear", "mnist", optimizer="sgd", learning_rate=0.001, schedule="constant",
+        ),
     ),
     "backpropagation": Chapter(
         "Backpropagation", "Backpropagation",
@@ -62,8 +82,8 @@ CHAPTERS = {
             "Full size: 784-300-10": backpropagation.at_full_size,
             **_experiments("Zero start"),
         },
-        "Repeat this step thousands of times, on digits.",
-        partial(preset, "classic-mlp", dataset="mnist"), ("dense",),
+        _challenge("Repeat this step thousands of times, on digits.", "classic-mlp", "mnist"),
+        ("dense",),
     ),
     "convolution": Chapter(
         "Convolution", "Convolution",
@@ -75,7 +95,8 @@ CHAPTERS = {
             "Receptive field": convolution.receptive_field,
             **_experiments("Convolution"),
         },
-        "Let a network learn its own kernels.", partial(preset, "lenet"), ("maxpool", "conv"),
+        _challenge("Let a network learn its own kernels.", "lenet", "mnist"),
+        ("maxpool", "conv"),
     ),
     "generalisation": Chapter(
         "Generalisation", "Generalisation",
@@ -86,8 +107,7 @@ CHAPTERS = {
             "Augmentation": generalisation.augmentation,
             **_experiments("Overfitting"),
         },
-        "Overfit these points, then cure it with L2.",
-        partial(preset_for, DEFAULT_PRESET, FEW_POINTS),
+        _challenge("Overfit these points, then cure it with L2.", DEFAULT_PRESET, FEW_POINTS),
     ),
     "deep": Chapter(
         "Going deep", "Going deep",
@@ -99,7 +119,8 @@ CHAPTERS = {
             **_experiments("Plain or residual"),
             "Borrowing": borrowing,
         },
-        "Train a residual network on clothes.",
-        partial(preset_for, "resnet", "fashion-mnist-sample"), ("batchnorm",),
+        _challenge("Train a residual network on clothes.", "resnet", CLOTHES),
+        ("batchnorm",),
+        {"Borrowing": _challenge("Download MobileNet, and borrow it.", PHOTOS, CLOTHES)},
     ),
 }  # fmt: skip

@@ -5,14 +5,14 @@ import streamlit as st
 from engine.lessons.exercises import exercise_file
 
 from .. import address, navigation
-from .chapters import Chapter
+from .chapters import Challenge
 
 
-def try_it(chapter: Chapter) -> None:
+def try_it(challenge: Challenge) -> None:
     if st.button("Try it in Train", icon=":material/play_circle:"):
-        address.set_settings(chapter.settings())
+        address.set_settings(challenge.settings())
         navigation.go("train")
-    st.markdown(chapter.challenge, width="stretch")
+    st.markdown(challenge.text, width="stretch")
 
 
 def exercises(names: tuple[str, ...]) -> None:
