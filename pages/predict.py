@@ -1,4 +1,4 @@
-"""Predict: draw, upload or photograph, and see what the network thinks and why."""
+"""Predict: draw, upload, film or type an input, and see what the network thinks and why."""
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -15,6 +15,7 @@ from pages.components.choices import kept
 from pages.components.faults import fragment
 from pages.components.predict.answer import show_reading
 from pages.components.predict.uploads import uploads
+from pages.components.rows import predict as rows
 from pages.components.run_picker import pick_run_with_weights
 
 SOURCES = {"Draw": "draw", "Upload": "upload", "Camera": "photo_camera"}
@@ -25,6 +26,9 @@ def render(title_row: DeltaGenerator) -> None:
     if run is None:
         return
     info = run.record.dataset
+    if not info.has_images:
+        fragment(rows.show)(run)
+        return
     st.html(WEB / "photo.css")
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         # A choice for each kind of picture, so that clothes never open on the pad for digits.

@@ -9,7 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from engine.data.forms import holds_photos
 from engine.errors import GlassnetError
-from engine.explain.attribution import heat_map, nearest_training_images
+from engine.explain.attribution import nearest_training_images
 from engine.explain.diagram import Reading
 from engine.pictures.open import Source
 from engine.predict.answers import Answer, Number, classify, read_number
@@ -23,7 +23,7 @@ from ..colours import BLUE, ORANGE
 from ..diagram import Subject, network_diagram, steady_units
 from ..faults import guard
 from ..images import diverging, gallery
-from .photo import likeliest, where_it_looked
+from .photo import likeliest, support_map, where_it_looked
 from .teaching import teaching
 
 DETAIL = "predict.detail"
@@ -63,29 +63,37 @@ def show_reading(
         st.html(f'<div class="photo-reading">{pictures}<div>{shown}{likeliest(answer)}</div></div>')
     else:
         (st if photos else headline or st).html(f'<div class="reading">{shown}</div>')
-    if number:
-        return
-    if photos and (live or not answer):
-        st.caption("Freeze the picture to see inside the network, or to teach it." * live)
-        return
+    if photos and live:
+        st.caption("Freeze the picture to see inside the network, or to teach it.")
+    elif photos and answer:  # its pictures take the diagram's place on the first screen
+        _details(run, model, answer, live)
+        _diagram(run, model, answer, 400)
+    elif not photos and not number:
+        _diagram(run, model, answer, 340 if address.choice(DETAIL) else 490 if headline else 400)
+        _details(run, model, answer, live)
+
+
+def _diagram(run: Run, model: Model, answer: Answer | None, height: int) -> None:
     reading = Reading.of(model, answer.pixels) if answer else None
     subject = Subject.of(model, reading, steady_units(run))
     label = f"it reads {answer.label}" if answer else "waiting for a picture"
-    # All on the first screen.
-    height = 340 if photos or address.choice(DETAIL) else 490 if headline else 400
     network_diagram("reading-diagram", subject, label=label, height=height)
+
+
+def _details(run: Run, model: Model, answer: Answer | None, live: bool) -> None:
     detail = kept(st.pills, "Details", DETAIL, None, options=DETAILS, label_visibility="collapsed")
-    if detail and live:
-        st.caption("Freeze the picture for this.")
-    elif detail == DETAILS[2]:
-        teaching(run, answer)
-    elif detail and answer is None:
-        st.caption("This shows once there is an answer.")
-    elif detail == DETAILS[0] and answer:
-        titles, stages = zip(*answer.prepared.stages, strict=True)
-        st.html(gallery(stages, titles, size=110))
-    elif detail and answer:
-        _why(run, model, answer)
+    with st.container():
+        if detail and live:
+            st.caption("Freeze the picture for this.")
+        elif detail == DETAILS[2]:
+            teaching(run, answer)
+        elif detail and answer is None:
+            st.caption("This shows once there is an answer.")
+        elif detail == DETAILS[0] and answer:
+            titles, stages = zip(*answer.prepared.stages, strict=True)
+            st.html(gallery(stages, titles, size=110))
+        elif detail and answer:
+            _why(run, model, answer)
 
 
 def _headline(reading: Answer | Number, text: str) -> str:
@@ -118,7 +126,7 @@ def _number(number: Number) -> str:
 def _why(run: Run, model: Model, answer: Answer) -> None:
     pixels = answer.pixels
     left, right = st.columns([2, 3])
-    support = diverging(heat_map(model, pixels, answer.index))
+    support = diverging(support_map(model, answer))
     left.caption("Orange supports the answer, blue opposes it.")
     left.html(gallery([pixels, support], ["Picture", "What mattered"], size=110))
     with right, guard():

@@ -1,5 +1,6 @@
 """A photo beside a heat map of where the network looked, and its likeliest classes."""
 
+from functools import lru_cache
 from heapq import nlargest
 from html import escape
 
@@ -9,6 +10,7 @@ from PIL import Image
 from engine.errors import GlassnetError
 from engine.explain.attribution import heat_map
 from engine.explain.snapshot import default_part
+from engine.nn.layer import Array
 from engine.predict.answers import Answer
 from engine.runs.run import Run
 from engine.training.model import Model
@@ -16,16 +18,22 @@ from engine.training.model import Model
 from ..images import gallery
 
 SIZE, MOST_CLASSES = 224, 5
-GLOW = np.array([255, 140, 0])
+GLOW = "#ff8c00"
+
+
+def support_map(model: Model, answer: Answer) -> Array:
+    """The answer's `heat_map`. It can take seconds, so it outlasts a rerun."""
+    return _support_map(model, answer.pixels.tobytes(), answer.index)
 
 
 def where_it_looked(model: Model, answer: Answer, *, with_photo: bool) -> str:
     """Places that support the answer glow, and the others are grey and dim."""
-    support = heat_map(model, answer.pixels, answer.index).clip(min=0)[..., None]
-    share = support / (support.max() or 1)
-    grey = answer.pixels.mean(axis=2, keepdims=True)
-    heat = (1 - share) * 0.45 * grey + share * (0.45 * answer.pixels + 0.55 * GLOW)
-    images, titles = [heat.astype(np.uint8)], ["Where it looked"]
+    support, photo = support_map(model, answer), _picture(answer.pixels)
+    share = support.clip(min=0) * (255 / max(support.max(), 1e-9))
+    mask = Image.fromarray(share.astype(np.uint8))
+    dim = photo.convert("L").point(lambda tone: tone // 2).convert("RGB")
+    glowing = Image.blend(photo, Image.new("RGB", photo.size, GLOW), 0.5)
+    images, titles = [np.asarray(Image.composite(glowing, dim, mask))], ["Where it looked"]
     if with_photo:
         images, titles = [answer.pixels, *images], ["What it was shown", *titles]
     return gallery(images, titles, size=SIZE)
@@ -52,4 +60,13 @@ def sample_photo(run: Run) -> tuple[Image.Image, str] | None:
         return None
     part, rows = default_part(dataset)
     name = dataset.info.classes[dataset.labels[rows[0]]]
-    return Image.fromarray(dataset.images[rows[0]]), f'This is a {part} photo of "{name}".'
+    return _picture(dataset.images[rows[0]]), f'This is a {part} photo of "{name}".'
+
+
+@lru_cache(1)
+def _support_map(model: Model, pixels: bytes, index: int) -> Array:
+    return heat_map(model, np.frombuffer(pixels, np.uint8).reshape(model.info.shape), index)
+
+
+def _picture(image: Array) -> Image.Image:
+    return Image.fromarray(np.broadcast_to(image, (*image.shape[:2], 3)))
