@@ -15,7 +15,7 @@ class Augmentation:
     """The largest change of each kind; every warp draws its own amounts up to these."""
 
     shift: float = 0.0
-    """In pixels."""
+    """In pixels. A whole number, with no turn, stretch or bend, moves by whole pixels."""
     rotate: float = 0.0
     """In degrees. Pictures are also slanted, by up to half as much."""
     scale: float = 0.0
@@ -50,12 +50,13 @@ class Augmentation:
     ) -> tuple[Array, Array]:
         """For every warp and output pixel, the row and the column that it is read from."""
         turn, slant, tall, wide, down, right, mirror = rng.uniform(-1, 1, (7, count, 1, 1))
+        down, right = self.shift * down, self.shift * right
+        if self.shift % 1 == 0 and not (self.rotate or self.scale or self.elastic):
+            down, right = np.rint(down), np.rint(right)  # so that nothing is blurred
         angle = np.radians(self.rotate) * turn
         skew = angle + np.radians(min(self.rotate, 30)) / 2 * slant
-        y = (np.arange(height)[:, None] - (height - 1) / 2 - self.shift * down) / (
-            1 + self.scale * tall
-        )
-        x = (np.arange(width) - (width - 1) / 2 - self.shift * right) / (1 + self.scale * wide)
+        y = (np.arange(height)[:, None] - (height - 1) / 2 - down) / (1 + self.scale * tall)
+        x = (np.arange(width) - (width - 1) / 2 - right) / (1 + self.scale * wide)
         if self.flip:
             x = np.where(mirror < 0, -x, x)
         rows = _outer_sum(np.cos(skew) * y + (height - 1) / 2, -np.sin(angle) * x)

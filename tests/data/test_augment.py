@@ -29,3 +29,11 @@ def test_every_kind_of_change_changes_pictures(mnist):
         images = mnist.images[:20].copy()
         Augmentation(**change).apply(images, np.random.default_rng(0))
         assert 2 < abs(images - mnist.images[:20].astype(int)).mean() < 30
+
+
+def test_a_whole_shift_alone_blurs_nothing():
+    images = np.zeros((50, 9, 9, 1), np.uint8)
+    images[:, 4, 4] = 255
+    Augmentation(shift=2, flip=True).apply(images, np.random.default_rng(0))
+    assert set(np.unique(images)) == {0, 255}
+    assert np.ptp(np.argwhere(images)[:, 1:3], axis=0).tolist() == [4, 4]
