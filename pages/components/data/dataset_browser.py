@@ -21,6 +21,7 @@ from ..clicks import action_button
 from ..download import ensure_dataset, retried
 from ..faults import guard
 from ..images import gallery
+from ..plane import plane
 from ..rows.figures import row_table
 from ..run_picker import begin
 from ..text import plain
@@ -101,6 +102,8 @@ def overview(dataset: Dataset) -> None:
         labels = _page(len(info.classes), CLASSES_A_PAGE, info.digest[:6])
         if info.has_images:
             st.html(class_rows(dataset, labels))
+        elif info.points:
+            plane("dataset-plane", None, dataset, height=440)
         else:
             _rows(dataset, np.flatnonzero(np.isin(dataset.labels, labels)))
     with right:

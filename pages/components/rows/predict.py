@@ -1,16 +1,19 @@
 """Predict, for a run on a table or on points: a form with one row, or a whole file."""
 
+from functools import partial
 from hashlib import sha256
 
 import streamlit as st
 
 from engine.data.columns import Column
+from engine.data.dataset import DatasetInfo
 from engine.predict.tables import answer_row
 from engine.runs.run import Run
 
 from ..chart import chart
 from ..choices import kept
 from ..images import headline_figures
+from ..plane import plane
 from ..table_answers import table_answers
 from ..text import percent, plain
 from .figures import share_bars
@@ -38,8 +41,13 @@ def _form(run: Run) -> None:
     with left:
         with st.container(horizontal=True):
             row = {column.name: _field(column) for column in info.row_columns}
-        st.caption("Change any value, and the answer follows. An empty field counts as a gap.")
-    answer = next(answer_row(run.model(), row).rows())
+        answers = answer_row(model := run.model(), row)
+        if info.points:
+            plane("row-plane", model, None, marked=answers.images[0], on_click=partial(_move, info))
+            st.caption("Click in the plane, or type a point.")
+        else:
+            st.caption("Change any value, and the answer follows. An empty field counts as a gap.")
+    answer = next(answers.rows())
     with right:
         title = info.label_column or "Class"
         verdict = answer["label"] if answer["sure"] else f"Not sure: perhaps {answer['label']}"
@@ -56,12 +64,22 @@ def _form(run: Run) -> None:
 
 def _field(column: Column) -> float | str | None:
     """It starts at the column's typical value, and keeps its own among runs with that column."""
-    key = "field-" + sha256(repr(column).encode()).hexdigest()[:16]
+    key = _key(column)
     if column.categories:
         first = column.categories.index(str(column.fill))
         return st.selectbox(plain(column.name), column.categories, first, key=key, width=190)
     # A field of text takes numbers of any size and precision, and can be emptied.
-    return st.text_input(plain(column.name), f"{column.fill:.12g}", key=key, width=190)
+    st.session_state.setdefault(key, f"{column.fill:.12g}")
+    return st.text_input(plain(column.name), key=key, width=190)
+
+
+def _key(column: Column) -> str:
+    return "field-" + sha256(repr(column).encode()).hexdigest()[:16]
+
+
+def _move(info: DatasetInfo, *point: float) -> None:
+    for column, value in zip(info.row_columns, point, strict=True):
+        st.session_state[_key(column)] = f"{value:.2f}"
 
 
 def _file(run: Run) -> None:
