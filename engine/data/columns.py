@@ -14,6 +14,8 @@ class Column(BaseModel, frozen=True):
     """What stands in for a gap: the training rows' median, or their commonest category."""
     offset: FiniteFloat = 0.0
     """Taken off each number first, where float32 would lose the digits in which they differ."""
+    unit: str = ""
+    """What the table wrote after each number, such as mm."""
 
     @model_validator(mode="after")
     def _fill_suits(self) -> Self:

@@ -1,6 +1,7 @@
 """From a table's columns to a network's inputs, and back."""
 
 from collections.abc import Mapping, Sequence
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ import pandas as pd
 from ..nn.layer import Array
 from .columns import Column
 
-Values = Array | pd.Categorical
+Values: TypeAlias = Array | pd.Categorical
 """A column's cells: float64 with NaN for a gap, or categories."""
 MOST_CATEGORIES = 100
 MEDIAN_ROWS = 50_000
@@ -17,7 +18,7 @@ NARROW = 1e-3
 """Numbers that spread over less than this share of their size lose digits in float32."""
 
 
-def fit_column(name: str, values: Values, rows: Array) -> Column | None:
+def fit_column(name: str, values: Values, rows: Array, unit: str = "") -> Column | None:
     """How to encode it, judged by those rows alone. None if it is empty in all of them."""
     if isinstance(values, pd.Categorical):
         counts = values[rows].value_counts().sort_values(ascending=False, kind="stable")
@@ -28,14 +29,14 @@ def fit_column(name: str, values: Values, rows: Array) -> Column | None:
         if len(numbers := (numbers := values[some])[~np.isnan(numbers)]):
             median = float(np.median(numbers))
             narrow = numbers.std() < NARROW * abs(median)
-            return Column(name=name, fill=median, offset=median if narrow else 0)
+            return Column(name=name, fill=median, offset=median if narrow else 0, unit=unit)
     return None
 
 
 def gaps_in(column: Column, values: Values) -> Array:
     """Which cells are filled in. A category that training never saw is one of them."""
     if isinstance(values, pd.Categorical):
-        return ~values.isin(column.categories)
+        return np.asarray(~values.isin(column.categories))
     return np.asarray(np.isnan(values))
 
 

@@ -57,12 +57,18 @@ def natural(name: str) -> tuple[list[str | int], str]:
     return [int(piece) if odd % 2 else piece for odd, piece in enumerate(pieces)], name
 
 
+def gist(name: str) -> str:
+    """What all spellings of a name share."""
+    word = len(name) > 2 and sum(map(str.isalpha, name)) > 2
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".") if word else name
+
+
 def usual_spellings(counts: Mapping[str, int]) -> dict[str, str]:
     """Each name's commonest spelling: "Cat" and "cat" are one class, but "A" and "a" are two."""
-
-    def gist(name: str) -> str:
-        word = len(name) > 2 and sum(map(str.isalpha, name)) > 2
-        return unicodedata.normalize("NFKC", name).casefold().rstrip(".") if word else name
-
     usual = {gist(name): name for name in sorted(counts, key=lambda name: (counts[name], name))}
     return {name: usual[gist(name)] for name in counts}
+
+
+def heading_key(name: str) -> str:
+    """The same for a column called "Body Mass (g)" and one called "body_mass_g"."""
+    return re.sub(r"[\s_.()-]", "", unicodedata.normalize("NFKC", tidy(name)).casefold()) or name

@@ -14,6 +14,7 @@ from ..data.importers.entries import Entry
 from ..data.importers.tables.cells import read_cells
 from ..data.importers.tables.layout import Layout, find_layout
 from ..data.importers.tables.values import as_categories, as_numbers
+from ..data.names import heading_key
 from ..errors import GlassnetError
 from ..nn.layer import Array
 
@@ -32,7 +33,7 @@ class Rows(NamedTuple):
 def read_rows(info: DatasetInfo, entry: Entry, encoding: str) -> Rows:
     """Other columns, such as the label, are ignored."""
     columns = info.row_columns
-    layout = find_layout(entry, encoding, frozenset(column.name.casefold() for column in columns))
+    layout = find_layout(entry, encoding, frozenset(heading_key(column.name) for column in columns))
     names, cells = _match(layout, info), read_cells(layout)
     written = {column.name: cells.frame[names[column.name]] for column in columns}
     return _encoded(info, written, cells.mark, layout.separator)
@@ -51,8 +52,8 @@ def _match(layout: Layout, info: DatasetInfo) -> dict[str, str]:
     nameless = not info.columns or all(name.startswith("column ") for name in wanted)
     if nameless and not layout.header and len(names) == len(wanted):
         return dict(zip(wanted, names, strict=True))
-    folded = {name.casefold(): name for name in names}
-    found = {name: name if name in names else folded.get(name.casefold(), "") for name in wanted}
+    folded = {heading_key(name): name for name in names}
+    found = {name: name if name in names else folded.get(heading_key(name), "") for name in wanted}
     if missing := [f'"{name}"' for name in wanted if not found[name]]:
         more = f" and {len(missing) - 8:,} more" * (len(missing) > 8)
         raise GlassnetError(
@@ -72,6 +73,11 @@ def _encoded(
     for column in columns:
         cells = written[column.name]
         table[column.name], strays = _values(column, cells, mark, separator)
+        if not column.categories and len(strays) > max(2, len(cells) / 2):
+            raise GlassnetError(
+                f'Column "{column.name}" should hold numbers, but line {cells.index[strays[0]]:,} '
+                f'has "{cells.iloc[strays[0]][:30]}", and most others have no number either.'
+            )
         known.append(~gaps_in(column, table[column.name]))
         fault = "was not seen in training" if column.categories else "is not a number"
         odd = dict(zip(strays.tolist(), cells.iloc[strays].tolist(), strict=True))
@@ -97,6 +103,6 @@ def _values(
 ) -> tuple[Values, Array]:
     """With the positions of the cells that hold something, but nothing that the column can."""
     if not column.categories:
-        return as_numbers(cells, mark, separator, float(column.fill))[:2]
+        return as_numbers(cells, mark, separator, column.unit, float(column.fill))[:2]
     values = as_categories(cells, column.categories)
     return values, np.flatnonzero(gaps_in(column, values) & (values.codes >= 0))

@@ -14,16 +14,15 @@ from engine.runs.dependants import dependants
 from engine.training.presets import preset
 from engine.training.recipes import recipe
 
-from .. import address, navigation
+from .. import address
 from ..chart import chart
 from ..choices import kept
 from ..clicks import action_button
-from ..download import ensure_dataset, retried
+from ..download import ensure_dataset, retried, train_and_watch, weights_note
 from ..faults import guard
 from ..images import gallery
 from ..plane import plane
 from ..rows.figures import row_table
-from ..run_picker import begin
 from ..text import plain
 from ..widget_keys import key_showing
 from .dataset_figures import (
@@ -65,11 +64,10 @@ def browse() -> None:
             width=180,
         )
         label = None if chosen is None else classes.index(chosen)
-        subject = (name, dataset.info.digest)
+        subject, config = (name, dataset.info.digest), recipe(dataset.info)
         if action_button("Train on it", subject, type="primary", icon=":material/play_arrow:"):
-            begin(config := recipe(dataset.info))
-            address.set_settings(config)
-            navigation.go("train")
+            train_and_watch(config)
+    weights_note(config)
     saved, report = st.session_state.get("import-report", ("", None))
     if report and saved == name:
         st.success(plain(f'Saved "{name}".'), icon=":material/check:")

@@ -20,8 +20,9 @@ from engine.training.recipes import recipe
 
 from .. import address, navigation
 from ..clicks import action_button
+from ..download import train_and_watch, weights_note
 from ..faults import guard
-from ..run_picker import begin, run_labels
+from ..run_picker import run_labels
 from ..table_answers import table_answers, table_options
 from ..text import plain
 from .dataset_browser import import_report, overview
@@ -174,6 +175,7 @@ def _save(draft: Draft, place: DeltaGenerator) -> None:
                 "Save and Train", subject, draw=submit, type="primary", icon=":material/play_arrow:"
             )
             save = action_button("Save dataset", subject, draw=submit, icon=":material/save:")
+        weights_note(recipe(draft.dataset.info))
         if save or train:
             state = st.session_state
             turn, info = state.get("imports", 0), draft.save(name).info
@@ -183,8 +185,7 @@ def _save(draft: Draft, place: DeltaGenerator) -> None:
             for choice, value in (("view", "Browse"), ("dataset", info.name), ("class", None)):
                 address.choose(f"data.{choice}", value)
             if train:
-                begin(recipe(info))
-                navigation.go("train")
+                train_and_watch(recipe(info))
             st.rerun()
 
 

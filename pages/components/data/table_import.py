@@ -40,5 +40,6 @@ def _use(report: ColumnReport) -> str:
     if not report.column:
         return "left out"
     categories = report.column.categories
+    unit = report.column.unit and f"({report.column.unit})"
     listed = ", ".join(categories[:6]) + "…" * (len(categories) > 6)
-    return f"{len(categories)} categories: {listed}" if categories else "a number"
+    return f"{len(categories)} categories: {listed}" if categories else f"a number {unit}".strip()

@@ -23,7 +23,7 @@ def row_table(
 
     table = decode(info.row_columns[:MOST_COLUMNS], rows)
     for place, (name, cells) in enumerate(first.items()):
-        table.insert(place, name + " " * (name in table), cells)  # type: ignore[arg-type]
+        table.insert(place, name + " " * (name in table), cells)
     formats = {
         name: st.column_config.NumberColumn(format="plain") for name in table.select_dtypes(float)
     }

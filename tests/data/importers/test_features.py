@@ -64,6 +64,12 @@ def test_a_table_as_people_save_it(separator, gap, thousands, title, ending, com
     assert (found.parts == clean.parts).all()
 
 
+def test_a_unit_after_every_number_is_remembered():
+    dataset = draft(birds().assign(wing=birds().wing.map("{} cm".format))).dataset
+    assert dataset.info.digest == draft(birds()).dataset.info.digest
+    assert dataset.info.columns[0].unit == "cm"
+
+
 def test_odd_lines_in_later_blocks(monkeypatch):
     monkeypatch.setattr(table_lines, "BLOCK", 700)
     header, *lines = birds().to_csv(index=False).splitlines()

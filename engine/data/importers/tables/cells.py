@@ -39,8 +39,8 @@ class Cells:
     def mark(self) -> str | None:
         return decimal_mark(cell for row in self.layout.sample[:60] for cell in row[:200])
 
-    def numbers(self, name: str) -> Numbers:
-        return as_numbers(self.frame[name], self.mark, self.layout.separator)
+    def numbers(self, name: str, unit: str) -> Numbers:
+        return as_numbers(self.frame[name], self.mark, self.layout.separator, unit)
 
     def where(self, row: int) -> str:
         return f"{self.layout.entry.name}, line {self.frame.index[row]:,}"

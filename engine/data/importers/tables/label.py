@@ -7,7 +7,7 @@ import pandas as pd
 
 from ....errors import GlassnetError
 from ....nn.layer import Array
-from ...names import label_names, natural, tidy
+from ...names import heading_key, label_names, natural, tidy
 from .. import limits
 from ..choices import Choice, ChoiceError, preview
 from ..parts import is_part, words
@@ -21,8 +21,8 @@ SAMPLE, FEW_CLASSES = 2000, 30
 def find_column(names: list[str], asked: str) -> str | None:
     """By its name, its number from 1, or as first or last."""
     ways = {"first": names[0], "last": names[-1]} | {str(n): c for n, c in enumerate(names, 1)}
-    ways |= {name.casefold(): name for name in names}
-    return tidy(asked) if tidy(asked) in names else ways.get(tidy(asked).casefold())
+    ways |= {heading_key(name): name for name in names}
+    return tidy(asked) if tidy(asked) in names else ways.get(heading_key(asked))
 
 
 def label_choices(frame: pd.DataFrame) -> dict[str, Choice]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from ....errors import GlassnetError
-from ...names import tidy
+from ...names import heading_key, tidy
 from .. import limits
 from ..entries import Entry
 from .lines import SEPARATORS, numbers_its_columns, records, spaced, text_blocks
@@ -49,7 +49,7 @@ class Layout:
 
 
 def find_layout(entry: Entry, encoding: str, expected: frozenset[str] = frozenset()) -> Layout:
-    """`expected` has names, in lower case, that mark a line as the header."""
+    """`expected` has the `heading_key` of names that mark a line as the header."""
     entry.check_kind()
     with closing(text_blocks(entry, encoding)) as blocks:
         lines = next(blocks, (1, [], 0))[1]
@@ -63,7 +63,7 @@ def find_layout(entry: Entry, encoding: str, expected: frozenset[str] = frozense
     width = max(_usual_width(rows)[0], 1)
     header, first = _named_header(rows, expected) or _find_header(rows, width)
     if not rows[first:] or (width < 2 and len(expected) != 1):
-        raise NoRowsError(f"{entry.name} has no rows of a table, with two columns or more.")
+        raise NoRowsError(f"{entry.name} has no rows of values, or only one column.")
     names = [] if header is None else rows[header][1]
     body = [cells for _, cells in rows[first:]]
     if len(names) == width - 1 and _has_row_names(body, width):
@@ -90,7 +90,7 @@ def _usual_width(rows: list[Row]) -> tuple[int, int]:
 
 
 def _named_header(rows: list[Row], expected: frozenset[str]) -> tuple[int, int] | None:
-    found = [len(expected & {tidy(cell).casefold() for cell in cells}) for _, cells in rows]
+    found = [len(expected & set(map(heading_key, cells))) for _, cells in rows]
     if 2 * max(found, default=0) <= len(expected):
         return None
     header = found.index(max(found))

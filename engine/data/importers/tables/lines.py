@@ -66,7 +66,7 @@ def open_table(entry: Entry, encoding: str) -> Table:
     if body and numbers_its_columns(body[0][1]):
         body = body[1:]
     if not body:
-        raise NotPixelsError(f"{entry.name} has no rows of pixels, with a number in each column.")
+        raise NotPixelsError(f"{entry.name} has no rows of pixels or other numbers.")
     start, width = body[0][0], len(body[0][1])
     above = {line: cells for line, cells, _ in rows if line < start}
     # Of a header, a row of groups and a row of units, the header has the most different names.

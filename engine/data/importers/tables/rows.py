@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,28 +22,36 @@ from ..parts import is_part, named_part
 from .cells import Cells
 from .joining import Joined, join_tables
 from .label import find_column, read_labels
-from .suspects import Suspicion, suspect
-from .values import as_categories, is_gap_among_numbers, is_number, sample_of
+from .suspects import GIVEAWAYS, Suspicion, suspect
+from .values import as_categories, is_gap_among_numbers, is_number, sample_of, shared_unit
 
 SAMPLE = 5000
 MOSTLY = 0.8
 """A column with this share of numbers is one of numbers, and its other cells are gaps."""
 
 
+class ReadColumn(NamedTuple):
+    values: Values
+    notes: list[str]
+    unit: str = ""
+
+
 def draft_rows(entries: list[Entry], collector: Collector, origin: str) -> Draft:
     joined = join_tables(entries, collector)
     labels, classes = read_labels(joined.column(joined.label), joined.label)
-    collector.skipped += [(joined.where(r), "It has no label.") for r in np.flatnonzero(labels < 0)]
+    collector.skipped += [
+        (joined.where(int(r)), "It has no label.") for r in np.flatnonzero(labels < 0)
+    ]
     joined, labels = joined.only(labels >= 0), labels[labels >= 0]
     names = [name for name in joined.names if name != joined.label]
     with ThreadPoolExecutor(usable_cores()) as threads:
         read = dict(zip(names, threads.map(lambda n: _values(joined, n), names), strict=True))
-    table = {name: values for name, (values, _) in read.items()}
+    table = {name: each.values for name, each in read.items()}
     given, suspicions = _judge(table, labels, joined, collector.options)
     used = {n: v for n, v in table.items() if n not in suspicions or not suspicions[n].leave_out}
     parts = split(_row_hashes(used, len(labels)), labels, given)
     train = np.flatnonzero(parts == TRAIN)
-    columns = {n: column for n in used if (column := fit_column(n, used[n], train))}
+    columns = {n: column for n in used if (column := fit_column(n, used[n], train, read[n].unit))}
     suspicions |= {n: Suspicion("is empty in the training rows") for n in used if n not in columns}
     if not columns:
         why = "".join(f' "{name}" {each.reason}.' for name, each in list(suspicions.items())[:3])
@@ -58,23 +67,23 @@ def draft_rows(entries: list[Entry], collector: Collector, origin: str) -> Draft
     )  # fmt: skip
     reports = [_report(n, table[n], columns.get(n), suspicions.get(n)) for n in names]
     notes = [report.remark for report in reports if report.remark]
-    notes += [note for name in columns for note in read[name][1]]
+    notes += [note for name in columns for note in read[name].notes]
     return Draft(dataset, collector.skipped, collector.notes + notes, joined.choices, reports)
 
 
-def _values(joined: Joined, name: str) -> tuple[Values, list[str]]:
-    """The column as numbers or as categories, and notes on how it was read."""
+def _values(joined: Joined, name: str) -> ReadColumn:
     cells = joined.column(name)
     some = [cell for cell in sample_of(cells) if not is_gap_among_numbers(cell)]
-    if sum(map(is_number, some)) < MOSTLY * len(some):
-        return as_categories(cells), []
-    read = [table.numbers(name) for table in joined.tables]
+    unit = shared_unit(some)
+    if not unit and sum(map(is_number, some)) < MOSTLY * len(some):
+        return ReadColumn(as_categories(cells), [])
+    read = [table.numbers(name, unit) for table in joined.tables]
     notes = []
     for table, (values, strays, guessed) in zip(joined.tables, read, strict=True):
         if len(strays) > max(len(values) - np.isnan(values).sum(), 1) or _is_graded(
             table, name, strays
         ):
-            return as_categories(cells), []
+            return ReadColumn(as_categories(cells), [])
         if len(strays):
             more = f", like {len(strays) - 1:,} more there" * (len(strays) > 1)
             notes.append(
@@ -86,7 +95,8 @@ def _values(joined: Joined, name: str) -> tuple[Values, list[str]]:
                 f'In column "{name}", the mark in {guessed} could be a decimal one or part '
                 "thousands. Check the values, or save them with no marks between thousands."
             )
-    return (np.concatenate([each.values for each in read]) if read[1:] else read[0].values), notes
+    values = np.concatenate([each.values for each in read]) if read[1:] else read[0].values
+    return ReadColumn(values, notes, unit)
 
 
 def _is_graded(table: Cells, name: str, strays: Array) -> bool:
@@ -109,8 +119,8 @@ def _judge(
             found[name] = Suspicion("has no two different values")
         elif suspicion := suspect(name, values[rows], labels[rows]):
             found[name] = suspicion
-    if len(found) == len(table):  # then a column that tells the class is all that there is
-        found = {n: s._replace(leave_out="label" not in s.reason) for n, s in found.items()}
+    if all(name in found and found[name].leave_out for name in table):  # there is nothing else
+        found |= {n: s._replace(leave_out=False) for n, s in found.items() if s in GIVEAWAYS}
     for asked in (*options.keep_columns, *options.drop_columns):
         if not (name := find_column(joined.names, asked) or ""):
             raise GlassnetError(f'There is no column "{asked}" to keep or to drop.')

@@ -27,6 +27,11 @@ class Suspicion(NamedTuple):
     leave_out: bool = True
 
 
+SAME_CLASS = Suspicion("gives the label away: each value goes with one class")
+SAME_VALUE = Suspicion("gives the label away: it is all but constant within each class")
+GIVEAWAYS = SAME_CLASS, SAME_VALUE
+
+
 def suspect(name: str, values: Values, labels: Array) -> Suspicion | None:
     """For a sample of the rows, in the file's order."""
     codes, different = pd.factorize(values)
@@ -37,16 +42,16 @@ def suspect(name: str, values: Values, labels: Array) -> Suspicion | None:
         return Suspicion("looks like an identifier: nearly every row has its own")
     power = _power(codes + 1, labels)
     if power >= COPY and len(different) <= 3 * (labels.max() + 1):
-        return Suspicion("gives the label away: each value goes with one class")
+        return SAME_CLASS
     if not isinstance(values, pd.Categorical) and filled == len(labels):
         within = pd.Series(values).groupby(labels).transform("mean").to_numpy() - values
         if within.var() < 0.005 * values.var() and 3 * (labels.max() + 1) < len(labels):
-            return Suspicion("gives the label away: it is all but constant within each class")
+            return SAME_VALUE
         changes = np.count_nonzero(np.diff(labels[np.lexsort((-labels, values))]))
         mixed = len(np.unique(codes * (labels.max() + 1) + labels)) > len(different)
         power = 1 if changes < len(np.unique(labels)) and not mixed else power
     if power >= COPY and isinstance(values, pd.Categorical):
-        return Suspicion("gives the label away: each value goes with one class")
+        return SAME_CLASS
     if power >= TELLING:
         reason = "may give the label away: it tells the class by itself. Is it known beforehand?"
         return Suspicion(reason, leave_out=False)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ....nn.layer import Array
-from ...names import LONGEST_NAME, MISSING, natural, tidy, usual_spellings
+from ...names import LONGEST_NAME, MISSING, gist, natural, tidy, usual_spellings
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,13 +19,14 @@ GAPS_AMONG_NUMBERS = {"none", "nil", "missing", "unknown", "nd", "n.d."}
 LARGEST = 1e30
 """Beyond this, float32 soon overflows."""
 ORNAMENT = re.compile(r"[$€£¥₹%]|^'|(?<=\d)[ '’_](?=\d{3}(?!\d))")
+OTHER_MARK = {".": ",", ",": "."}
 PLAIN = r"-?[0-9]+(\.[0-9]+)?"
 NUMBERS = {
     mark: re.compile(
         rf"[-+]?(([1-9]\d{{0,2}}(\{group}\d\d)*(\{group}\d{{3}})+|\d+)(\{mark}\d*)?|\{mark}\d+)"
         r"([eE][-+]?\d+)?"
     )
-    for mark, group in (".,", ",.")
+    for mark, group in OTHER_MARK.items()
 }
 """By decimal mark. The other mark may stand between thousands."""
 
@@ -62,8 +63,18 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
     return max(votes, key=votes.__getitem__, default=None)
 
 
-def as_numbers(cells: "pd.Series", mark: str | None, separator: str, typical: float = 0) -> Numbers:
+def shared_unit(cells: list[str]) -> str:
+    """The mm of 39.1 mm, if it follows each of many different numbers."""
+    found = [re.fullmatch(r"(.*\d)\s*([^\d\s][^\d]{0,9}?)\s*", cell[:60]) for cell in cells]
+    units = {match[2] if match and is_number(match[1]) else "" for match in found}
+    return units.pop() if len(units) == 1 and len(set(cells)) > 5 else ""
+
+
+def as_numbers(
+    cells: "pd.Series", mark: str | None, separator: str, unit: str = "", typical: float = 0
+) -> Numbers:
     """`mark` is the table's decimal mark. Where none is known, a `typical` value can settle it."""
+    cells = cells.str.strip().str.removesuffix(unit).str.strip() if unit else cells
     some = [_bare(cell) for cell in sample_of(cells)]
     mark, guessed = decimal_mark(some) or mark, ""
     if not mark and (
@@ -93,7 +104,7 @@ def as_numbers(cells: "pd.Series", mark: str | None, separator: str, typical: fl
 
 def sample_of(cells: "pd.Series") -> list[str]:
     """Some of the cells that are not empty, from all through the column."""
-    return cells.iloc[:: 1 + len(cells) // 200].dropna().tolist() or cells.dropna()[:200].tolist()
+    return list(cells.iloc[:: 1 + len(cells) // 200].dropna()) or list(cells.dropna()[:200])
 
 
 def as_categories(cells: "pd.Series", known: tuple[str, ...] = ()) -> "pd.Categorical":
@@ -107,8 +118,8 @@ def as_categories(cells: "pd.Series", known: tuple[str, ...] = ()) -> "pd.Catego
         counts[name] += count
     words = [name for name in counts if not is_gap(name)]
     if known:
-        spelt = {name.casefold(): name for name in known}
-        usual = {name: spelt.get(name.casefold(), name) for name in words}
+        spelt = {gist(name).casefold(): name for name in known}
+        usual = {name: spelt.get(gist(name).casefold(), name) for name in words}
         usual |= {name: name for name in known}
     else:
         if "NA" in counts and words and all(re.fullmatch("[A-Z]{2,4}", w) for w in words):
@@ -129,13 +140,13 @@ def _bare(cell: str) -> str:
 
 
 def _parsed(cells: "pd.Series") -> Array:
-    return cells.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
+    return np.asarray(cells.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan))
 
 
 def _read(text: str, mark: str) -> float:
     """By that decimal mark, or else by the other, if only that makes it a number."""
-    for own, group in (".,", ",.")[:: 1 if mark == "." else -1]:
+    for own in (mark, OTHER_MARK[mark]):
         if NUMBERS[own].fullmatch(text):
-            number = float(text.replace(group, "").replace(own, "."))
+            number = float(text.replace(OTHER_MARK[own], "").replace(own, "."))
             return number if abs(number) <= LARGEST else np.nan
     return np.nan
