@@ -24,7 +24,7 @@ GROUP = 8
 """Images that go through the late layers together."""
 LARGE = 50_000
 """Numbers in one image's output of a layer."""
-NARROW = 16
+NARROW = 32
 """A row of so few numbers is too short for BLAS, however many channels there are."""
 
 

@@ -17,7 +17,7 @@ from .convolution import add_bias
 from .layout import blank, contiguous, runs
 from .windows import Windows
 
-TILE = 8
+TILE = 4
 """Rows of the output in one product. A taller band would be mostly zeros."""
 
 
@@ -27,38 +27,53 @@ def depthwise(layer: Depthwise, X: Array, context: TwinContext) -> tuple[Array, 
     rows, columns = layer.output_size(height), layer.output_size(width)
     top, left = layer.margins(height)[0], layer.margins(width)[0]
     reach = [*enumerate(Windows(k, s, rows, columns, top, left).reach(width))]
+    # Where they line up, all of a row's channels are shifted as one long line, and then tidied.
+    lines = 1 if width == s * columns else channels
+    joined = (channels // lines - 1) * columns
+
+    def shifted(x: Array, shifts: Array) -> Iterator[tuple[Array, Array]]:
+        """Parts of x, each with its place among the shifts."""
+        x, shifts = x.reshape(len(x), lines, -1, n), shifts.reshape(len(x), k, lines, -1, n)
+        for j, (start, stop, column) in reach:
+            if start < stop:
+                place = shifts[:, j, :, start : stop + joined]
+                yield x[:, :, column::s][:, :, : place.shape[2]], place
+
+    def clear_margins(shifts: Array) -> None:
+        for j, (start, stop, _) in reach:
+            shifts[:, j, :, :start] = shifts[:, j, :, stop:] = 0
+
     O, tape = blank(X, rows, channels, columns, n), []
     for made, read, overhang in _tiles(layer, height):
-        shifts = blank(X, channels, read.stop - read.start, k, columns, n)
-        source = runs(X)[read].swapaxes(0, 1)
-        for j, (start, stop, column) in reach:
-            shifts[:, :, j, :start] = shifts[:, :, j, stop:] = 0
-            runs(shifts)[:, :, j, start:stop] = source[:, :, column::s][:, :, : stop - start]
-        S = shifts.reshape(channels, -1, columns * n)
-        places = _places(k, s, made.stop - made.start, overhang, read.stop - read.start, X.dtype)
-        B = context.mode.once(_band, F, s, made.stop - made.start, overhang, read.stop - read.start)
-        np.matmul(B, S, out=_by_channel(O[made]))
-        tape.append((made, read, S, B, places))
+        shifts = blank(X, read.stop - read.start, k, channels, columns, n)
+        for part, place in shifted(X[read], shifts):
+            runs(place)[...] = runs(part)
+        clear_margins(shifts)
+        band = s, made.stop - made.start, overhang, len(shifts)
+        B = context.mode.once(_band, F, *band)
+        np.matmul(B, _by_channel(shifts), out=_by_channel(O[made]))
+        tape.append((made, read, shifts, B, _places(k, *band, X.dtype)))
 
     def backward(dO: Array) -> Array:
         dO, dX, dF = contiguous(dO), blank(X, *X.shape), context.gradients["W"]
         dX[...] = dF[...] = 0
-        for made, read, S, B, places in tape:
-            dB = _by_channel(dO[made]) @ S.mT
+        for made, read, shifts, B, places in tape:
+            dB = _by_channel(dO[made]) @ _by_channel(shifts).mT
             dF += (places @ dB.reshape(channels, -1).T).reshape(F.shape)
-            d_shifts = blank(X, read.stop - read.start, k, channels, columns * n)
-            dS = d_shifts.reshape(-1, channels, columns * n).swapaxes(0, 1)
-            np.matmul(B.mT, _by_channel(dO[made]), out=dS)
-            for j, (start, stop, column) in reach:
-                place = dX[read, :, column::s][:, :, : stop - start]
-                place += d_shifts[:, j, :, start * n : stop * n].reshape(place.shape)
+            d_shifts = blank(X, *shifts.shape)
+            np.matmul(B.mT, _by_channel(dO[made]), out=_by_channel(d_shifts))
+            clear_margins(d_shifts)
+            for part, place in shifted(dX[read], d_shifts):
+                part += place
         return dX if context.needs_dx else NO_GRADIENT
 
     return add_bias(O, backward, context)
 
 
-def _by_channel(O: Array) -> Array:
-    return O.reshape(*O.shape[:2], -1).swapaxes(0, 1)
+def _by_channel(x: Array) -> Array:
+    """(…, channels, columns, n) as a matrix for each channel."""
+    *_, channels, columns, n = x.shape
+    return x.reshape(-1, channels, columns * n).swapaxes(0, 1)
 
 
 def _tiles(layer: Depthwise, height: int) -> Iterator[tuple[slice, slice, int]]:
