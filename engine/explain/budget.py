@@ -24,8 +24,6 @@ PREDICTING, TRAINING, TRACING = 1e11, 3e10, 1e10
 forward and back through the plain layers."""
 BATCH_SECONDS = 0.25
 BATCH_NUMBERS, SAMPLE_PIXELS = 2_000_000, 50_000_000
-LARGE_NUMBERS = 500_000
-"""Below this many for each image, the slices that a model cuts for itself are small enough."""
 
 
 def unheard(done: float) -> None:
@@ -44,17 +42,9 @@ def batches(
     network: Network, rows: Array, speed: float = PREDICTING, fewest: int = 1
 ) -> list[Array]:
     """The rows, in pieces that each take a fraction of a second and little memory."""
-    plain = speed == TRACING or _large(network)
-    held = _numbers(network) if plain else prod(network.shapes[0]) + network.classes
+    held = _numbers(network) if speed == TRACING else prod(network.shapes[0]) + network.classes
     size = affordable(network, max(fewest, BATCH_NUMBERS // held), BATCH_SECONDS, speed, fewest)
     return np.array_split(rows, max(1, -(-len(rows) // size)))
-
-
-def batch_logits(model: Model, images: Array) -> Array:
-    """For one of `batches`. On a few large images, the plain layers beat their fast twins."""
-    if not _large(network := model.network):
-        return model.logits(images)
-    return network.forward(model.scaling(images), network.contexts(model.weights))[0]
 
 
 def _numbers(network: Network) -> int:
@@ -63,5 +53,5 @@ def _numbers(network: Network) -> int:
     return sum(map(prod, inputs)) + network.classes
 
 
-def _large(network: Network) -> bool:
-    return _numbers(network) > LARGE_NUMBERS
+def batch_logits(model: Model, images: Array) -> Array:
+    return model.logits(images)

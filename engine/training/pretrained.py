@@ -44,6 +44,11 @@ FIRST_PARTS = {"conv_dw": "bn1", "conv_pw": "bn2"}
 class WeightsError(GlassnetError):
     """Trying again is safe: the file is kept only if it is the right one."""
 
+    def __init__(self, reason: str, advice: str = "") -> None:
+        super().__init__(f"{reason} {advice}".strip())
+        self.reason = reason
+        """The message without its advice for the command line."""
+
 
 def is_pretrained(config: RunConfig) -> bool:
     return MobileNet.kind in kinds_named(config.layers)
@@ -116,9 +121,9 @@ def fetch_weights(progress: Callable[[float], object] = lambda done: None) -> No
             cause = deeper
         reason = str(cause).strip().partition("\n")[0].rstrip(".") or type(cause).__name__
     raise WeightsError(
-        f"The pretrained network could not be downloaded ({reason}). Try again, or save "
-        f"{FILE_ADDRESS} on another computer and give its folder (train --weights FOLDER). "
-        "Or train from scratch, which needs no download (train --preset handwriting)."
+        f"The pretrained network could not be downloaded ({reason}).",
+        f"Try again, or save {FILE_ADDRESS} on another computer and give its folder (train "
+        "--weights FOLDER). Or train from scratch, with no download (train --preset handwriting).",
     )
 
 

@@ -62,6 +62,9 @@ def test_every_twin_gives_what_its_definition_does(layers, shape, n, optimizer, 
         trial = make_trial(config, shape, 3)
     except GlassnetError:
         assume(False)
+    if "depthwise" in layers and "batchnorm" in layers:
+        # Kernels that see only padding have gradients of 0, against which no error is small.
+        assume(np.ptp(trial.network.trace(trial.weights, trial.x)[-1], axis=0).any())
     large = {"CALL_COST": 0, "SLICES": {}} if as_if_large else {"MOST_LANES": 2}
     with (
         patch.multiple(plan, **large),

@@ -7,10 +7,13 @@ from collections.abc import Callable
 from math import ceil
 from typing import Any
 
+from ...data.forms import holds_photos
 from ...nn.activations import LeakyReLU, ReLU, Sigmoid, Tanh
 from ...nn.dropout import Dropout
 from ...nn.layer import Layer
 from ...nn.notation import format_layers
+from ...training.pretrained import is_pretrained
+from ...training.recipes import recipe
 from ..layer_health import with_leaves
 from .evidence import GOOD, Evidence
 from .finding import Finding
@@ -18,6 +21,20 @@ from .pilot import usual_rate
 from .step_size import crushing_l2, dead_layer, rate_too_high, rate_too_low, slow_l2
 
 ENOUGH_STEPS = 100
+
+
+def _photos_from_scratch(case: Evidence) -> Finding | None:
+    info, accuracy = case.run.record.dataset, case.state.val_accuracy
+    if not holds_photos(info) or is_pretrained(case.config) or case.diverged:
+        return None
+    if accuracy is None or accuracy >= case.beyond_chance(0.8):
+        return None
+    evidence = (
+        f"It gets {accuracy:.0%} of new photos right. A network that starts from nothing needs "
+        f"thousands of photos of each class, and has {info.sizes[0]:,} in all."
+    )
+    remedy = "Start from a pretrained network"
+    return Finding("Too few photos to start from nothing", "data", evidence, remedy, recipe(info))
 
 
 def _huge_start(case: Evidence) -> Finding | None:
@@ -85,7 +102,8 @@ def _dead(case: Evidence) -> Finding | None:
 
 
 def _overfitting(case: Evidence) -> Finding | None:
-    if not case.run.record.dataset.can_choose or not len(case.epochs):
+    """A pretrained network always learns a small set by heart, and dropout would not help it."""
+    if not case.run.record.dataset.can_choose or not len(case.epochs) or is_pretrained(case.config):
         return None
     jces, accuracy = case.epochs["val_jce"], case.epochs["val_accuracy"][-1]
     evidence = (
@@ -132,6 +150,6 @@ def _swapped(case: Evidence, old: Any, new: Layer) -> str:
 
 
 RULES: tuple[Callable[[Evidence], Finding | None], ...] = (
-    *(_huge_start, _zeros, _brief, crushing_l2, rate_too_high, _vanishing),
+    *(_photos_from_scratch, _huge_start, _zeros, _brief, crushing_l2, rate_too_high, _vanishing),
     *(rate_too_low, slow_l2, _dead, _overfitting, _stalled),
 )
