@@ -14,7 +14,6 @@ from ..fast.parallel.plan import image_cost
 from ..nn.blocks import leaves
 from ..nn.layer import Array
 from ..nn.network import Network
-from ..training.model import Model
 
 OnProgress = Callable[[float], object]
 """Hears the share of the work that is done."""
@@ -51,7 +50,3 @@ def _numbers(network: Network) -> int:
     """How many one image becomes, in all the layers."""
     inputs = (shape for _, shape, _ in leaves(network.layers, network.shapes[0]))
     return sum(map(prod, inputs)) + network.classes
-
-
-def batch_logits(model: Model, images: Array) -> Array:
-    return model.logits(images)

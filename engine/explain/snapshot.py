@@ -16,7 +16,7 @@ from ..runs.run import Run
 from ..training.batches import Feed
 from ..training.config import RunConfig
 from ..training.model import Model
-from .budget import BATCH_NUMBERS, affordable, batch_logits, batches
+from .budget import BATCH_NUMBERS, affordable, batches
 
 CALIBRATION_IMAGES, CALIBRATION_SECONDS = 1000, 0.05
 SCORED_IMAGES, SCORING_SECONDS = 1000, 0.3
@@ -61,7 +61,7 @@ def _temperature(snapshot: Snapshot) -> float | None:
     except GlassnetError:
         return None
     rows = dataset.validation[:count]
-    Z = [batch_logits(model, dataset.images[some]) for some in batches(model.network, rows)]
+    Z = [model.logits(dataset.images[some]) for some in batches(model.network, rows)]
     return fit_temperature(np.concatenate(Z), dataset.labels[rows])
 
 
@@ -113,6 +113,6 @@ def training_score(model: Model, dataset: Dataset) -> Score:
     count = affordable(model.network, SCORED_IMAGES, SCORING_SECONDS, fewest=24)
     rows = training_sample(model.config, dataset, count)
     pieces = batches(model.network, rows)
-    scores = [score(batch_logits(model, dataset.images[s]), dataset.labels[s]) for s in pieces]
+    scores = [score(model.logits(dataset.images[s]), dataset.labels[s]) for s in pieces]
     jce, accuracy = np.average(scores, 0, [len(some) for some in pieces]).tolist()
     return Score(jce, accuracy, float(np.bincount(dataset.labels[rows]).max() / len(rows)))

@@ -1,4 +1,4 @@
-"""Writing a run's progress, so that a kill at any moment loses no finished epoch.
+"""Writing a run's progress, so that a kill at any moment loses no epoch that it has shown.
 
 A checkpoint is the snapshots that it names, plus checkpoint.npz, which is written last. Whatever
 lies past it is provisional, and is dropped on resuming. Frozen weights are written once, apart.
@@ -8,8 +8,9 @@ from contextlib import suppress
 
 import numpy as np
 
+from ..nn.layer import Array
 from ..system.files import atomic_file
-from ..training.progress import Point
+from ..training.progress import Point, Progress
 from ..training.trainer import Trainer
 from .run import Run
 from .state import commit, drop_curve_after, drop_snapshots_after, publish
@@ -24,6 +25,8 @@ class Checkpointer:
     def __init__(self, run: Run, trainer: Trainer) -> None:
         self.run, self.trainer = run, trainer
         self.steps: list[int] = []
+        self.held: tuple[Progress, Array] | None = None
+        """A checkpoint that is yet to be written, with the optimizer's moments."""
         for litter in run.folder.rglob(".*.part"):
             litter.unlink(missing_ok=True)
         saved = run.checkpoint()
@@ -52,11 +55,21 @@ class Checkpointer:
         self._snapshot()
 
     def checkpoint(self) -> None:
+        self.hold()
+        self.write_held()
+
+    def hold(self) -> None:
+        """Makes a checkpoint in memory. Tiny epochs would else spend their time on the disk."""
         self._snapshot()
-        progress = self.trainer.progress
+        self.held = self.trainer.progress, self.trainer.team.moments.copy()
+
+    def write_held(self) -> None:
+        if not self.held:
+            return
+        (progress, moments), self.held = self.held, None
         text = np.frombuffer(progress.model_dump_json().encode(), np.uint8)
         with atomic_file(self.run.folder / "checkpoint.npz") as file:
-            np.savez(file, moments=self.trainer.team.moments, progress=text)
+            np.savez(file, moments=moments, progress=text)
         if progress.step > self.saved.step:
             commit(self.run)
         self.saved = progress
@@ -81,6 +94,7 @@ class Checkpointer:
             SNAPSHOT_BYTES // self.trainer.unfrozen.nbytes, FEWEST_SNAPSHOTS, MOST_SNAPSHOTS
         )
         needed = {self.saved.step, self.saved.best_step, self.trainer.progress.best_step}
+        needed |= {self.held[0].step, self.held[0].best_step} if self.held else set()
         while len(self.steps) > room:
             # The last two stay, for readers who have just been told of them.
             gaps = {

@@ -25,6 +25,10 @@ from . import locks
 from .run import LONGEST_NAME, Record, Run, tidy_name
 from .state import LEAVING_SECONDS, write_state
 
+SOFTER = 0.1
+"""Fine-tuning begins with logits this much smaller. The answers stay the same, but a head that is
+sure of every training photo would leave the layers below it nothing to learn."""
+
 
 def new_folder() -> Path:
     """Ids sort by age."""
@@ -104,12 +108,13 @@ def _copy_layers(
     """The hidden ones, and to fine-tune a pretrained network on its own dataset, the output too."""
     model = source.model()
     pretrained = is_pretrained(config) and is_pretrained(model.config)
-    copied = slice(None if pretrained and model.info.digest == info.digest else -1)
+    fine_tuning = pretrained and model.info.digest == info.digest
+    copied = slice(None if fine_tuning else -1)
     ours, theirs = (
         [array for own in side[copied] for array in own.values()]
         for side in (layers, model.network.unpack(model.weights))
     )
-    alike = model.config.hidden_layers()[pretrained:] == config.hidden_layers()[pretrained:]
+    alike = pretrained or model.config.layers == config.layers
     if not alike or [a.shape for a in ours] != [a.shape for a in theirs]:
         raise GlassnetError(
             f'To start from "{source.name}", use its picture size and its layers: '
@@ -117,6 +122,8 @@ def _copy_layers(
         )
     for array, trained in zip(ours, theirs, strict=True):
         array[:] = trained
+    for array in layers[-1].values() if fine_tuning else ():
+        array *= SOFTER
 
 
 def free_name(stem: str) -> str:

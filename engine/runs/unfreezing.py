@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ..data.dataset import TRAIN, VALIDATION
 from ..errors import GlassnetError
+from ..nn.dropout import Dropout
 from ..nn.mobilenet import MobileNet
 from ..nn.notation import format_layers
 from ..training.pretrained import is_pretrained
@@ -34,8 +35,9 @@ def unfreeze(run: Run) -> Run:
     if obstacle := _obstacle(run):
         raise GlassnetError(f'"{run.name}" cannot be fine-tuned: {obstacle}.')
     config, images = run.config, run.dataset().info.sizes[TRAIN]
+    head = [layer for layer in config.hidden_layers()[1:] if type(layer) is not Dropout]
     config = config.replace(
-        layers=format_layers([MobileNet(BLOCKS), *config.hidden_layers()[1:]]),
+        layers=format_layers([MobileNet(BLOCKS), *head, Dropout(0.5)]),
         start_from=run.id,
         optimizer="adam",
         learning_rate=RATE,
@@ -43,7 +45,6 @@ def unfreeze(run: Run) -> Run:
         batch_size=BATCH,
         epochs=min(max(round(IMAGES / images), FEWEST_EPOCHS), MOST_EPOCHS),
         l2=0,
-        label_smoothing=0.1,
         keep="best",
         rate_changes=(),
         cycles=(),

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
+from math import inf
 from pathlib import Path
 from time import perf_counter
 
@@ -32,7 +33,7 @@ from .state import (
 )
 from .unfreezing import comparison
 
-PROBE_SECONDS = 0.45
+PROBE_SECONDS, CHECKPOINT_SECONDS = 0.45, 0.25
 FEWEST_POINTS = 20
 Watcher = Callable[[State], object]
 
@@ -102,7 +103,12 @@ def _train(run: Run, one_epoch: bool, cores: int | None, watch: Watcher) -> tupl
             plain=run.record.plain,
             on_features=on_features,
         ) as trainer:
-            return _loop(Checkpointer(run, trainer), one_epoch, watch)
+            checkpointer = Checkpointer(run, trainer)
+            try:
+                return _loop(checkpointer, one_epoch, watch)
+            except DivergedError:
+                checkpointer.write_held()
+                raise
     except DivergedError as error:
         return "diverged", str(error)
     except _HaltedError as halted:
@@ -113,12 +119,13 @@ def _loop(checkpointer: Checkpointer, one_epoch: bool, watch: Watcher) -> tuple[
     run, trainer = checkpointer.run, checkpointer.trainer
     first = trainer.progress
     began = probed = perf_counter()
-    probed_step = first.step
+    probed_step, written = first.step, -inf
     while True:
         with trainer.timed():
             halt = _obey(checkpointer)
         at = trainer.progress
         if trainer.finished:
+            checkpointer.write_held()
             early = f"Stopped early: nothing beat epoch {at.peak[0] if at.peak else at.best_epoch}."
             return "finished", early if at.epoch < trainer.config.total_epochs else ""
         if halt or (one_epoch and at.epoch > first.epoch):
@@ -136,7 +143,12 @@ def _loop(checkpointer: Checkpointer, one_epoch: bool, watch: Watcher) -> tuple[
             with trainer.timed():
                 checkpointer.record(point)
                 if point.whole:
-                    checkpointer.checkpoint()
+                    checkpointer.hold()
+                if checkpointer.held:
+                    if probed - written < CHECKPOINT_SECONDS:
+                        continue
+                    checkpointer.write_held()
+                    written = probed
                 left = (probed - began) / (step - first.step) * (total - step)
                 watch(publish(run, trainer.progress, status="running", seconds_left=left))
 

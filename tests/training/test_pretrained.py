@@ -23,11 +23,12 @@ from engine.export.formats import export_bytes
 from engine.fast.large_images import FirstLayers
 from engine.runs import archive
 from engine.runs.state import amend
-from engine.runs.store import all_runs, create_run
+from engine.runs.store import SOFTER, all_runs, create_run
 from engine.runs.unfreezing import can_unfreeze, keep_if_better, unfreeze
 from engine.runs.worker import train
 from engine.training import pretrained
 from engine.training.config import RunConfig
+from engine.training.model import Model
 from engine.training.presets import preset
 from engine.training.recipes import from_scratch, moved_to, recipe
 
@@ -35,11 +36,11 @@ LOGITS = [-1.123818, 0.968268, 0.512249, 0.065496, -0.364944, -2.012218, -0.2418
 """What timm gives for the pattern below, for every 125th class of ImageNet."""
 
 
-def photo(rng, name, left=None):
+def photo(rng, name):
     """Something red or blue, on a cloudy ground."""
     ground = rng.integers(60, 200, (6, 6, 1), np.uint8).repeat(3, 2)
     picture = Image.fromarray(ground).resize((240, 240), Image.Resampling.BICUBIC)
-    x, y = left or rng.integers(10, 140), rng.integers(10, 140)
+    x, y = rng.integers(10, 140), rng.integers(10, 140)
     ImageDraw.Draw(picture).ellipse((x, y, x + 90, y + 90), name)
     return picture
 
@@ -108,16 +109,15 @@ def test_photos_choose_their_preset_unless_one_is_named(balls):
     assert chosen_config("handwriting", dataset="balls") == from_scratch(balls.info)
 
 
-def test_a_photos_run_learns_shows_where_it_looked_and_travels(balls, offline):
+def test_a_photos_run_learns_and_travels(balls, offline):
     run, seen = create_run(recipe(balls.info).replace(epochs=8)), []
     state = train(run, watch=seen.append)
     assert (state.status, state.val_accuracy, state.test_accuracy) == ("finished", 1, 1)
     assert any(each.features_done is not None for each in seen) and diagnose(run) is None
     assert all(run.snapshot_path(step).stat().st_size < 20_000 for step in run.snapshots())
 
-    model, pixels = run.model(), np.asarray(photo(np.random.default_rng(1), "red", 5))[:224, :224]
-    heat = heat_map(model, pixels, 1)
-    assert heat.shape == (224, 224) and heat[:, :112].max() > heat[:, 112:].max()
+    model, pixels = run.model(), np.asarray(photo(np.random.default_rng(1), "red"))[:224, :224]
+    assert heat_map(model, pixels, 1).shape == (224, 224)
     expected = model.probabilities([pixels])
     exported = onnxruntime.InferenceSession(export_bytes(model, "onnx"))
     assert_allclose(exported.run(None, {"pixels": [pixels.astype("f4")]})[0], expected, atol=1e-4)
@@ -125,6 +125,15 @@ def test_a_photos_run_learns_shows_where_it_looked_and_travels(balls, offline):
     file, asked = archive.pack(run), offline()
     copy = archive.unpack(io.BytesIO(file), "The file")
     assert np.array_equal(copy.model().probabilities([pixels]), expected) and not asked
+
+
+def test_the_heat_map_of_a_network_that_counts_colours_lies_on_the_colour(balls):
+    model = Model(RunConfig(layers="avgpool 16, global-avgpool"), balls.info, np.zeros(8, "f4"))
+    model.network.unpack(model.weights)[-1]["W"][:] = [[0, 1], [0, 0], [1, 0]]
+    pixels = np.zeros(PHOTO_SHAPE, np.uint8)
+    pixels[:64, 160:, 0] = pixels[160:, :64, 2] = 255
+    heat = heat_map(model, pixels, 1)
+    assert heat[32, 192] > 0 == heat[112, 112] and heat[192, 32] < 0
 
 
 def test_a_fine_tuned_copy_is_kept_only_if_it_is_better(balls):
@@ -135,7 +144,7 @@ def test_a_fine_tuned_copy_is_kept_only_if_it_is_better(balls):
     before, after = (
         each.model(step).logits(balls.images[:1]) for each, step in [(run, None), (copy, 0)]
     )
-    assert_allclose(after, before, atol=1e-5)
+    assert_allclose(after, SOFTER * before, atol=1e-5)
     amend(run, val_accuracy=0.0)
     assert keep_if_better(copy).kept and copy.exists
     amend(run, val_accuracy=1.0, val_jce=0.0)

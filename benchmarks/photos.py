@@ -1,0 +1,122 @@
+"""The pretrained network against PyTorch and onnxruntime: `python -m benchmarks photos`.
+
+Both peers run Glassnet's own exports, in which batch normalisation is already folded away, on the
+same cores. The photos are generated, since their content does not change the time.
+"""
+
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import torch
+from PIL import Image
+
+from engine.data.catalog import load_dataset
+from engine.export.formats import export_bytes
+from engine.runs.store import find_run
+from engine.runs.unfreezing import BATCH, unfreeze
+from engine.system.files import home
+from engine.system.machine import usable_cores
+from engine.training.pretrained import fetch_weights
+from engine.training.trainer import Trainer
+
+from .report import heading, in_turn, row, seconds
+
+PHOTOS, CLASSES, TIMED = 600, 10, 96
+USUAL_SCRIPT = """
+import sys
+from pathlib import Path
+import numpy as np, torch
+from PIL import Image, ImageOps
+from sklearn.linear_model import LogisticRegression
+
+sys.path.insert(0, sys.argv[1])
+import model
+
+network, paths = model.load(), sorted(Path(sys.argv[2]).glob("*/*.jpg"))
+network.layers[-1] = torch.nn.Identity()
+torch.set_num_threads(int(sys.argv[3]))
+features = []
+with torch.inference_mode():
+    for start in range(0, len(paths), 32):
+        photos = [ImageOps.fit(Image.open(p).convert("RGB"), (224, 224)) for p in paths[start:][:32]]
+        features.append(network.logits(torch.from_numpy(np.array(photos, "float32"))))
+LogisticRegression(max_iter=1000).fit(torch.cat(features), [p.parent.name for p in paths])
+"""
+
+
+def write_photos(folder: Path) -> None:
+    rng = np.random.default_rng(0)
+    for number in range(PHOTOS):
+        path = folder / f"kind-{number % CLASSES}" / f"{number}.jpg"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        cells = rng.integers(0, 256, (8 + 3 * (number % CLASSES), 20, 3), np.uint8)
+        Image.fromarray(cells).resize((640, 480), Image.Resampling.BILINEAR).save(path)
+
+
+def python(*arguments: object) -> float:
+    command = [sys.executable, *map(str, arguments)]
+    return seconds(lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL))
+
+
+def in_torch(file: Path) -> torch.nn.Module:
+    sys.path.insert(0, str(file))
+    sys.modules.pop("model", None)
+    return __import__("model").load()
+
+
+def features(run, network: torch.nn.Module) -> None:
+    model, images = run.model(), np.array(run.dataset().images[:TIMED])
+    batches = np.split(images.astype(np.float32), TIMED // 8)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = usable_cores()
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    session = onnxruntime.InferenceSession(export_bytes(model, "onnx"), options)
+    predict = torch.inference_mode()(network)
+    ways = {
+        "Glassnet": lambda: model.logits(images),
+        "PyTorch": lambda: [predict(torch.from_numpy(batch)) for batch in batches],
+        "onnxruntime": lambda: [session.run(None, {"pixels": batch}) for batch in batches],
+    }
+    rates = in_turn({name: lambda way=way: TIMED / seconds(way) for name, way in ways.items()})
+    row("Features, images a second", *(f"{rate:.0f}" for rate in rates.values()))
+
+
+def fine_tuning(run) -> None:
+    """Steps of the learning layers alone: PyTorch too is given the frozen features ready made."""
+    copy, data = unfreeze(run), load_dataset("bench")
+    parts = np.where(np.arange(PHOTOS) < 10 * BATCH, 0, 2).astype(np.uint8)
+    with Trainer(copy.config, replace(data, parts=parts), weights=copy.start_weights()) as trainer:
+        (file := home() / "copy.zip").write_bytes(export_bytes(trainer.model(), "torch"))
+        head = in_torch(file).layers[-len(trainer.team.job.network.layers) - 1 :].train()
+        x = torch.from_numpy(trainer.feed.dataset.images).movedim(-1, 1)
+        y = torch.from_numpy(trainer.feed.dataset.labels).long()
+        optimizer = torch.optim.Adam(head.parameters(), 1e-4, fused=True)
+
+        def torch_epoch() -> None:
+            for batch, labels in zip(x.split(BATCH), y.split(BATCH), strict=True):
+                optimizer.zero_grad()
+                torch.nn.functional.cross_entropy(head(batch), labels).backward()
+                optimizer.step()
+
+        ways = {"Glassnet": trainer.train_epoch, "PyTorch": torch_epoch}
+        rates = in_turn({name: lambda way=way: len(x) / seconds(way) for name, way in ways.items()})
+    row("Fine-tuning, images a second", *(f"{rate:.0f}" for rate in rates.values()), "")
+
+
+def main() -> None:
+    torch.set_num_threads(usable_cores())
+    write_photos(folder := home() / "bench")
+    fetch_weights()
+    ours = python("-m", "engine", "data", "import", folder, "--name", "bench")
+    ours += python("-m", "engine", "train", "--dataset", "bench", "--name", "bench")
+    run = find_run("bench")
+    (file := home() / "export.zip").write_bytes(export_bytes(run.model(), "torch"))
+    theirs = python("-c", USUAL_SCRIPT, file, folder, usable_cores())
+    heading("Photos", "Glassnet", "PyTorch", "onnxruntime")
+    row(f"{PHOTOS} photos to a trained network, seconds", f"{ours:.1f}", f"{theirs:.1f}", "")
+    features(run, in_torch(file))
+    fine_tuning(run)
