@@ -42,7 +42,8 @@ torch.set_num_threads(int(sys.argv[3]))
 features = []
 with torch.inference_mode():
     for start in range(0, len(paths), 32):
-        photos = [ImageOps.fit(Image.open(p).convert("RGB"), (224, 224)) for p in paths[start:][:32]]
+        opened = [Image.open(path).convert("RGB") for path in paths[start : start + 32]]
+        photos = [ImageOps.fit(photo, (224, 224)) for photo in opened]
         features.append(network.logits(torch.from_numpy(np.array(photos, "float32"))))
 LogisticRegression(max_iter=1000).fit(torch.cat(features), [p.parent.name for p in paths])
 """
