@@ -28,9 +28,9 @@ def test_a_failed_download_offers_a_retry_and_the_sample_but_swaps_nothing(faile
     assert "403" in app.error[0].value
     press("Try again")
     assert len(failed_downloads) == 2 and list_runs() == []
-    assert app.session_state["settings"].dataset == "fashion-mnist"
+    assert app.session_state["address"].settings.dataset == "fashion-mnist"
     press("Use the bundled sample")
-    assert app.session_state["settings"].dataset == "fashion-mnist-sample"
+    assert app.session_state["address"].settings.dataset == "fashion-mnist-sample"
 
 
 def test_pretrained_weights_are_announced_and_can_be_done_without(monkeypatch):
