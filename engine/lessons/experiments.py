@@ -69,7 +69,7 @@ EXPERIMENTS = {
         "val_jce",
     ),
     "Batch size": Experiment(
-        "Is it better to take many rough steps, or a few well-aimed ones?",
+        "Each step looks at a batch of pictures. Do many rough steps beat a few well-aimed ones?",
         {
             "Batches of 16": _PLAIN.replace(batch_size=16, learning_rate=0.1),
             "Batches of 2,000": _PLAIN.replace(batch_size=2000, learning_rate=0.1),

@@ -27,7 +27,7 @@ def experiment(title: str) -> None:
     else:
         first, second = EXPERIMENTS[title].arms
         st.info(
-            f"Make your guess, then run it. It trains two small networks on MNIST, *{first}* and "
+            f"Make your guess, then run it. It trains two small networks on digits, *{first}* and "
             f"*{second}*, for a few seconds each. They are kept like any other runs."
         )
 
@@ -41,7 +41,11 @@ def _results(title: str, runs: dict[str, Run], busy: bool) -> None:
     left, right = st.columns([2, 1], gap="large")
     with left:
         figure = overlay({name: run.curve() for name, run in runs.items()}, experiment.measure)
-        chart(figure, "experiment-curves", height=390, label=MEASURES[experiment.measure])
+        chart(figure, "experiment-curves", height=380, label=MEASURES[experiment.measure])
+        st.caption(
+            "An *epoch* is one pass through the training pictures. *Validation* pictures are "
+            "kept out of training, so they show how the network does on new ones."
+        )
     with right:
         for name, state in states.items():
             st.metric(f"{name}: best validation accuracy", percent(state.val_accuracy, 1))

@@ -21,7 +21,7 @@ WIDE = (3, 2)
 def one_neuron() -> None:
     dataset, (left, right) = lesson.scattered("blobs"), halves(WIDE)
     with left:
-        task("Drag the two weights up or down, until the black line separates the colours.")
+        task("Drag the two weights up or down, until a line separates the colours.")
         model = _draggable("neuron", lesson.neuron(dataset), dataset)
     with right:
         explain(
