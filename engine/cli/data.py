@@ -33,7 +33,8 @@ def import_data(
     name: Annotated[str, typer.Option(help="A name that is not in use.")],
     size: Annotated[int | None, typer.Option(help="The side of the pictures, in pixels.")] = None,
     colour: Annotated[
-        bool | None, typer.Option("--colour/--grey", help="Picture files are grey by default.")
+        bool | None,
+        typer.Option("--colour/--grey", help="By default, only photos keep their colour."),
     ] = None,
     prepare: Annotated[
         Preparation | None, typer.Option(help="Chosen from the pictures by default.")

@@ -63,7 +63,7 @@ def _model(run: Run) -> None:
             label_visibility="collapsed",
         )  # fmt: skip
     model, name = run.model(), file_name(run.name) + FORMATS[format].suffix
-    takes = "pixels in 0..255" if model.info.has_images else "rows, encoded as it says itself,"
+    takes = "pixels in 0..255" if model.info.has_images else "rows, encoded as below,"
     st.caption(
         f"It has the weights of {plain(run.name)} at {run.weights_in_use()}. It takes {takes} "
         "and gives probabilities: scaling, calibration and the class names are built in."

@@ -9,6 +9,7 @@ from engine.sweeps.space import TITLES, Space, can_vary, ladder, usual_space, us
 from engine.sweeps.sweep import METHODS, create_sweep
 from engine.training.config import RunConfig
 from engine.training.rate_finder import find_rate
+from engine.training.recipes import default_name
 
 from .. import address, navigation
 from ..chart import chart
@@ -27,7 +28,7 @@ def sweep_form() -> None:
     epochs = f"{config.epochs} {'epoch' if config.epochs == 1 else 'epochs'}"
     st.caption(
         "Both start from the settings in the Train page's sidebar: "
-        + plain(f"{config.preset or 'your network'} on {config.dataset}, {epochs}.")
+        + plain(f"{default_name(config)}, for {epochs}.")
     )
     left, right = st.columns([3, 2], gap="large")
     with left, guard():

@@ -68,7 +68,7 @@ def browse() -> None:
         if action_button("Train on it", subject, type="primary", icon=":material/play_arrow:"):
             train_and_watch(config)
     weights_note(config)
-    saved, report = st.session_state.get("import-report", ("", None))
+    saved, report = st.session_state.get("saved-dataset", ("", None))
     if report and saved == name:
         st.success(plain(f'Saved "{name}".'), icon=":material/check:")
         import_report(*report)

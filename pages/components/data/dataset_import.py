@@ -180,7 +180,7 @@ def _save(draft: Draft, place: DeltaGenerator) -> None:
             state = st.session_state
             turn, info = state.get("imports", 0), draft.save(name).info
             report = (info.name, (draft.notes, draft.skipped))
-            state.update({"imports": turn + 1, "import-report": report})
+            state.update({"imports": turn + 1, "saved-dataset": report})
             address.set_settings(recipe(info))
             for choice, value in (("view", "Browse"), ("dataset", info.name), ("class", None)):
                 address.choose(f"data.{choice}", value)

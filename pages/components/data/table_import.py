@@ -32,7 +32,7 @@ def column_table(reports: list[ColumnReport]) -> None:
         }
         for each in reports
     ]
-    st.dataframe(lines, height=35 * min(len(lines), 8) + 38)
+    st.dataframe(lines)
     st.caption("Fillings and scales come from the training rows alone.")
 
 

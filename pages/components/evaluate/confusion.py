@@ -91,7 +91,7 @@ def _rows(result: Evaluation, dataset: Dataset, places: Array, one_cell: bool) -
         "Read as": names[result.answers[places]],
         "Confidence": result.confidence[places],
     }
-    row_table(dataset.info, dataset.images[result.rows[places]], first, lines=8)
+    row_table(dataset.info, dataset.images[result.rows[places]], first)
     if not one_cell:
         st.caption("If the network is very sure, the label may be wrong.")
 

@@ -15,22 +15,18 @@ from ..text import chart_text
 MOST_COLUMNS = 100
 
 
-def row_table(
-    info: DatasetInfo, rows: Array, first: Mapping[str, ArrayLike], lines: int = 10
-) -> None:
-    """Encoded rows as they were written, after the columns `first`. It scrolls after `lines`."""
+def row_table(info: DatasetInfo, rows: Array, first: Mapping[str, ArrayLike]) -> None:
+    """Encoded rows as they were written, after the columns `first`."""
     from engine.data.encoding import decode  # pandas is slow to import
 
     table = decode(info.row_columns[:MOST_COLUMNS], rows)
     for place, (name, cells) in enumerate(first.items()):
         table.insert(place, name + " " * (name in table), cells)
     formats = {
-        name: st.column_config.NumberColumn(format="plain") for name in table.select_dtypes(float)
+        name: st.column_config.NumberColumn(format="%.12g") for name in table.select_dtypes(float)
     }
     formats["Confidence"] = st.column_config.NumberColumn(format="percent")
-    st.dataframe(
-        table, hide_index=True, column_config=formats, height=35 * min(len(table), lines) + 38
-    )
+    st.dataframe(table, hide_index=True, column_config=formats)
 
 
 def share_bars(
