@@ -5,10 +5,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..nn.layer import Array, Shape
+from ..nn.layer import Array, Layer, Shape
 from ..nn.network import Network
+from ..nn.notation import format_layer
 from ..training.model import Model
-from .budget import TRACING, affordable
+from .budget import PREDICTING, TRACING, affordable
 from .diagram.stages import Stage, stages
 from .snapshot import Snapshot, default_part, sample
 from .units import logits_without, responses
@@ -31,6 +32,14 @@ def stage_weights(network: Network, stage: Stage, weights: Array) -> dict[str, A
     arrays = network.unpack(weights)[stage.start]
     own = network.parameters[stage.start] if stage.kind != "input" else {}
     return {name: arrays[name] for name, parameter in own.items() if parameter.role == "weight"}
+
+
+def array_title(layer: Layer, name: str) -> str:
+    """For one of `stage_weights`: "0.2.W" of a block is "depthwise 3", say."""
+    *path, own = name.split(".")
+    for index in path:
+        layer = layer.inner[int(index)]
+    return f"{name}: {format_layer(layer)}" if path else own
 
 
 def picture_read(network: Network, stage: Stage) -> Shape | None:
@@ -58,14 +67,14 @@ def favourites(snapshot: Snapshot, stage: Stage, unit: int) -> tuple[Array, Arra
 
 @lru_cache(4)
 def _responses(snapshot: Snapshot, stage: Stage) -> tuple[Array, Array]:
-    model, rows, images, _ = _material(snapshot, stage)
+    model, rows, images, _ = _material(snapshot, stage, PREDICTING)
     return rows, responses(model, images, stage)
 
 
 @lru_cache(64)
 def ablation(snapshot: Snapshot, stage: Stage, unit: int) -> Ablation:
     """Accuracy with the unit, and with it switched off."""
-    model, _, images, labels = _material(snapshot, stage)
+    model, _, images, labels = _material(snapshot, stage, TRACING)
     before = model.logits(images).argmax(axis=1) == labels
     after = logits_without(model, images, stage, unit).argmax(axis=1) == labels
     was, now = (np.bincount(labels, r) / np.bincount(labels).clip(1) for r in (before, after))
@@ -74,8 +83,8 @@ def ablation(snapshot: Snapshot, stage: Stage, unit: int) -> Ablation:
     return Ablation(len(labels), float(before.mean()), float(after.mean()), worst)
 
 
-def _material(snapshot: Snapshot, stage: Stage) -> tuple[Model, Array, Array, Array]:
+def _material(snapshot: Snapshot, stage: Stage, speed: float) -> tuple[Model, Array, Array, Array]:
     model, dataset = snapshot.run.model(snapshot.step), snapshot.run.dataset()
     most = min(MOST_IMAGES, MOST_NUMBERS // max(stage.count, model.network.classes))
-    rows = sample(default_part(dataset)[1], affordable(model.network, most, speed=TRACING))
+    rows = sample(default_part(dataset)[1], affordable(model.network, most, speed=speed))
     return model, rows, dataset.images[rows], dataset.labels[rows]

@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple, Self
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -71,13 +72,20 @@ def _with_temperature(model: Model, temperature: float) -> Model:
     return replace(model, temperature=temperature)
 
 
+_in_films: WeakValueDictionary[Snapshot, Model] = WeakValueDictionary()
+
+
 def film_of(run: Run) -> dict[float, Model]:
-    """By epoch, the network at every step that is kept. None is calibrated, so that none jumps."""
+    """By epoch, the network at every step that is kept. None is calibrated, so that none jumps.
+
+    While an earlier film of the run is in use, this one has the very same models where it can.
+    """
     record, per_epoch, film = run.record, run.state().steps_per_epoch, {}
     for step in run.snapshots():
         with suppress(GlassnetError):  # a run that is training drops some as it adds others
-            weights = run.snapshot(step)["weights"]
-            film[step / per_epoch] = Model(record.config, record.dataset, weights)
+            if not (model := _in_films.get(snapshot := Snapshot.of(run, step))):
+                model = Model(record.config, record.dataset, run.snapshot(step)["weights"])
+            film[step / per_epoch] = _in_films[snapshot] = model
     return film or {0: run.model()}
 
 

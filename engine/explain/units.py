@@ -48,6 +48,9 @@ def _passes(
 ) -> Iterator[Array]:
     """Sends the images through the first `depth` layers, a few at a time."""
     network = model.network
+    if depth and not off:
+        yield from (model.outputs(some, depth) for some in batches(network, images))
+        return
     steps = list(zip(network.layers, network.contexts(model.weights), strict=True))
     for some in batches(network, images, TRACING):
         x = model.scaling(some)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, Self
+from weakref import WeakKeyDictionary
 
 import streamlit as st
 
@@ -30,6 +31,8 @@ from .text import plain
 Event = dict[str, Any]
 Film = tuple[tuple[float, Model], ...]
 """One network at each of several epochs, in order."""
+_frames: WeakKeyDictionary[Model, dict[object, Payload]] = WeakKeyDictionary()
+"""So that a film that grows works out only its new frames."""
 _layout = lru_cache(2)(lay_out)
 
 
@@ -146,8 +149,11 @@ def plane_diagram(
 
 @lru_cache(4)
 def _plane(layout: Layout, film: Film, dataset: Dataset | None) -> Payload:
-    frames = [plane_frame(layout, model, dataset) | {"epoch": epoch} for epoch, model in film]
-    model = film[-1][1]
+    frames, view = [], (layout.columns, dataset and dataset.info)
+    for epoch, model in film:
+        if view not in (known := _frames.setdefault(model, {})):
+            known[view] = plane_frame(layout, model, dataset)
+        frames.append(known[view] | {"epoch": epoch})
     shown = backdrop(model.classes, scatter(dataset, model.config) if dataset else {})
     shown["frames"] = frames
     return shown | {"digest": _digest(shown)}

@@ -11,7 +11,7 @@ from ...nn.loss import log_softmax
 from ...system.machine import one_blas_thread
 from ...training.model import Model
 from .arithmetic import conv_terms, dense_terms, largest_terms, returned_lines
-from .packing import LONGEST_SIDE, Payload, encode, number, pack_units, spacing
+from .packing import LONGEST_SIDE, Payload, encode, number, pack, pack_units, spacing
 from .stages import Column, Layout, Stage, has_skip
 
 LONGEST_IMAGE_SIDE = 256
@@ -111,6 +111,10 @@ def _column(layout: Layout, place: int, reading: Reading) -> Payload:
         return described | dense_terms(x, own, source, column)
     if stage.kind == "conv":
         return described | conv_terms(x, z, layout.network.layers[stage.start], own, source, column)
+    if stage.kind == "depthwise":
+        b = own["b"]
+        parts = {"read": pack_units(x, units), "terms": pack_units(z - b, units)}
+        return described | parts | {"bias": pack(b[units])}
     if has_skip(layout.network, stage):
         return described | {"skipped": pack_units(x, units), "added": pack_units(z - x, units)}
     return described

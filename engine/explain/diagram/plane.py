@@ -3,7 +3,6 @@
 Grids include the plane's edges, and their first row is its top.
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -39,6 +38,10 @@ def scatter(dataset: Dataset, config: RunConfig | None = None) -> Payload:
         name: np.column_stack([dataset.images[rows], dataset.labels[rows]]).round(3).tolist()
         for name, rows in _parts(dataset, config or RunConfig()).items()
     }
+
+
+def nearest(points: Array, x: float, y: float) -> int:
+    return int(np.linalg.norm(points - (x, y), axis=1).argmin())
 
 
 def boundary(model: Model) -> Payload:
@@ -117,5 +120,5 @@ def _logits(model: Model, points: Array) -> Array:
     """By the textbook code: each of a film's models is used too little to be worth recording."""
     network = model.network
     with one_blas_thread, np.errstate(all="ignore"):
-        pieces: Sequence[Array] = batches(network, model.scaling(points), TRACING)
+        pieces = batches(network, model.scaling(points), TRACING)
         return np.concatenate([network.trace(model.weights, x)[-1] for x in pieces])

@@ -7,15 +7,15 @@ from typing import Literal
 import numpy as np
 
 from ...nn.batchnorm import BatchNorm
-from ...nn.blocks import Residual
-from ...nn.convolution import Conv
+from ...nn.blocks import Frozen, Residual
+from ...nn.convolution import Conv, Depthwise
 from ...nn.dense import Dense, Flatten
 from ...nn.features import Features
 from ...nn.layer import Array, Layer, Shape
 from ...nn.network import Network
 
-Kind = Literal["input", "conv", "dense", "block", "other", "folded"]
-KNOWN: dict[type[Layer], Kind] = {Conv: "conv", Dense: "dense"}
+Kind = Literal["input", "conv", "depthwise", "dense", "block", "other", "folded"]
+KNOWN: dict[type[Layer], Kind] = {Conv: "conv", Depthwise: "depthwise", Dense: "dense"}
 """The layers whose sums can be taken apart. A subclass may do anything, so it is not one."""
 MOST_MAPS, MOST_UNITS, MOST_CLASSES, LIKELIEST = 8, 16, 12, 10
 Favoured = tuple[tuple[int, ...], ...]
@@ -88,7 +88,10 @@ def is_local(layer: Layer) -> bool:
 
 def has_skip(network: Network, stage: Stage) -> bool:
     """Whether it adds its input to its output."""
-    return stage.kind == "block" and type(network.layers[stage.start]) is Residual
+    block = network.layers[stage.start]
+    if type(block) is Frozen and len(block.inner) == 1:
+        block = block.inner[0]
+    return stage.kind == "block" and type(block) is Residual
 
 
 def stages(network: Network) -> tuple[Stage, ...]:

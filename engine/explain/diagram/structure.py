@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
+from ...nn.convolution import Conv
 from ...nn.dense import Flatten
 from ...nn.dropout import Dropout
 from ...nn.features import TERMS, Features
 from ...nn.layer import Array, Layer, Shape
 from ...nn.network import Network
 from ...nn.notation import format_layer
-from .packing import Payload, pack, spacing
+from .packing import LONGEST_SIDE, Payload, pack, spacing
 from .stages import Column, Layout, has_skip, is_local
 
 Field = tuple[tuple[int, int, int], ...]
@@ -23,11 +22,17 @@ def structure(layout: Layout, weights: Array | None, hidden: Sequence[Layer]) ->
     network = layout.network
     arrays = None if weights is None else network.unpack(weights)
     fields: list[Field | None] = [((0, 1, 1), (0, 1, 1))]
-    written: dict[int, int] = {}
+    chips: dict[int, Payload] = {}
+    written = 0
+    if hidden and len(parts := hidden[0].unrolled) > 1:
+        heads = (stage.start for stage in layout.stages if 0 < stage.start < len(parts))
+        chips = {index: chip(parts[index], 0) | {"part": True} for index in heads}
+        chips[0], written = chip(hidden[0], 0), 1
+    unrolled = len(parts) if written else 0
     for index, (layer, shape) in enumerate(zip(network.layers, network.shapes, strict=False)):
         fields.append(_widened(fields[-1], layer, shape))
-        if len(written) < len(hidden) and layer == hidden[len(written)]:
-            written[index] = len(written)
+        if index >= unrolled and written < len(hidden) and layer == hidden[written]:
+            chips[index], written = chip(layer, written), written + 1
 
     columns = []
     for place, column in enumerate(layout.columns):
@@ -38,7 +43,7 @@ def structure(layout: Layout, weights: Array | None, hidden: Sequence[Layer]) ->
             "stage": column.number,
             "kind": stage.kind,
             "title": _title(layout, column),
-            "layers": [chip(network.layers[i], written[i]) for i in own if i in written],
+            "layers": [chips[index] for index in own if index in chips],
             "count": stage.count,
             "units": column.units,
             "shape": network.shapes[stage.active],
@@ -54,10 +59,15 @@ def structure(layout: Layout, weights: Array | None, hidden: Sequence[Layer]) ->
                 for n in column.folded
             ],
         }
-        if stage.kind == "conv":
+        if stage.kind in ("conv", "depthwise"):
             described["window"] = _widened(fields[0], head, network.shapes[stage.start])
         if arrays and stage.kind in ("conv", "dense"):
             described |= _weights(arrays[stage.start]["W"], layout.columns[place - 1], column)
+        elif arrays and stage.kind == "depthwise":
+            described |= _kernels(arrays[stage.start]["W"][:, :, None], [0], column.units)
+        elif arrays and (place, stage.kind) == (1, "block") and _begins_with_conv(head):
+            W, channels = arrays[stage.start]["0.W"], layout.columns[0].units
+            described |= _kernels(W, channels, column.units) if W.shape[3] == stage.count else {}
         columns.append(described)
     return columns
 
@@ -102,9 +112,11 @@ def _title(layout: Layout, column: Column) -> str:
         return "Its answer"
     if column.folded:
         return f"{len(column.folded)} stages, folded"
-    if stage.kind == "conv":
+    if stage.kind == "conv" or (stage.kind == "block" and not earlier and len(stage.shape) == 3):
         depth = sum(before.kind in ("conv", "block") for before in earlier)
         return ("Finds edges", "Finds shapes", "Finds parts")[min(depth, 2)]
+    if stage.kind == "depthwise":
+        return "Filters each"
     if stage.kind == "dense":
         return "Weighs them" if earlier else "Finds patterns"
     return "Refines them" if stage.kind == "block" else "Transforms"
@@ -139,13 +151,23 @@ def _pool(layers: Sequence[Layer], shapes: Sequence[Shape], start: int, stop: in
 def _weights(W: Array, source: Column, column: Column) -> Payload:
     """`links` is the summed weight between shown units; `kernels` is (units, sources, h, w)."""
     shape, sources = source.stage.shape, list(source.units)
-    W = W[..., list(column.units)]
-    links = W.reshape(-1, source.stage.count, W.shape[-1])[:, sources].sum(axis=0)
+    shown = W[..., list(column.units)]
+    links = shown.reshape(-1, source.stage.count, shown.shape[-1])[:, sources].sum(axis=0)
     described = {"links": pack(links)}
     if column.stage.kind == "conv":
-        step = spacing(W.shape[:3], LARGEST_KERNEL)
-    elif source.stage.kind == "input" and len(shape) == 3:
-        W, step = W.reshape(*shape, -1), spacing(shape)
-    else:
-        return described
-    return described | {"kernels": pack(np.transpose(W[::step, ::step, sources], (3, 2, 0, 1)))}
+        return described | _kernels(W, sources, column.units)
+    if source.stage.kind == "input" and len(shape) == 3:
+        return described | _kernels(W.reshape(*shape, -1), sources, column.units, LONGEST_SIDE)
+    return described
+
+
+def _kernels(
+    W: Array, sources: Sequence[int], units: Sequence[int], longest: int = LARGEST_KERNEL
+) -> Payload:
+    step = spacing(W.shape[:3], longest)
+    shown = W[::step, ::step, :, list(units)][:, :, list(sources)]
+    return {"kernels": pack(shown.transpose(3, 2, 0, 1))}
+
+
+def _begins_with_conv(block: Layer) -> bool:
+    return type(block.inner[0]) is Conv

@@ -1,9 +1,12 @@
 """What opens beside the diagram when a layer or a unit is clicked."""
 
+from textwrap import shorten
+
 import streamlit as st
 
 from engine.explain import probing
-from engine.explain.diagram.stages import Stage
+from engine.explain.diagram.stages import Stage, stages
+from engine.explain.diagram.structure import input_names
 from engine.explain.layer_health import histogram
 from engine.explain.snapshot import Snapshot, default_part
 from engine.explain.units import feature_maps
@@ -13,7 +16,9 @@ from engine.nn.notation import format_layer
 from ..chart import chart
 from ..choices import kept
 from ..images import diverging, gallery
+from ..named_weights import named_weights
 from ..text import percent, plain
+from .examples import show_examples
 from .inside_figures import histograms, weights_picture
 
 OFF = "inspect.off"
@@ -40,7 +45,8 @@ def unit_details(snapshot: Snapshot, stage: Stage, unit: int) -> None:
         st.markdown(f"**{f'Class {plain(model.classes[unit])}' if last else what}**")
         off = not last and kept(st.toggle, "Switch it off", OFF, False)
     dataset = snapshot.run.dataset()
-    classes, part = model.classes, default_part(dataset)[0]
+    classes, example = model.classes, model.info.example
+    examples = f"{default_part(dataset)[0]} {example}s"
     if off:
         with st.spinner("Scoring the network without it…"):
             result = probing.ablation(snapshot, stage, unit)
@@ -49,20 +55,22 @@ def unit_details(snapshot: Snapshot, stage: Stage, unit: int) -> None:
             label, was, now = result.worst
             loss = f"Class {plain(classes[label])} suffers most: {was:.1%} → {now:.1%}."
         st.info(
-            f"Without it, accuracy on {result.images:,} {part} images goes from "
+            f"Without it, accuracy on {result.images:,} {examples} goes from "
             f"**{percent(result.before)}** to **{percent(result.after)}**. {loss}"
         )
-    with st.spinner("Showing the layer some images…"):
+    with st.spinner(f"Showing the layer some {example}s…"):
         rows, values = probing.favourites(snapshot, stage, unit)
     rows = rows[: probing.FAVOURITES // 2] if maps else rows
-    images, labels = dataset.images[rows], [classes[label] for label in dataset.labels[rows]]
-    where = gallery(diverging(feature_maps(model, images, stage, unit)), size=46) if maps else ""
-    st.html(gallery(images, labels, size=46) + where)
+    with st.container(gap="xxsmall"):
+        show_examples(dataset, rows, size=46)
+        if maps:
+            where = feature_maps(model, dataset.images[rows], stage, unit)
+            st.html(gallery(diverging(where), size=46))
     st.caption(
-        f"Its favourite {part} images, with a response of up to {values[0]:.3g}."
+        f"Its favourite {examples}, with a response of up to {values[0]:.3g}."
         + (" Below them is where it fires." if maps else "")
         if values.any()
-        else "No image tried lifts this unit above 0, so these are in no special order."
+        else f"No {example} tried lifts this unit above 0, so these are in no special order."
     )
     if stage.kind in ("conv", "dense"):
         _show_weights(snapshot, stage, slice(unit, unit + 1), False, height=100)
@@ -71,7 +79,7 @@ def unit_details(snapshot: Snapshot, stage: Stage, unit: int) -> None:
 def _name(snapshot: Snapshot, stage: Stage) -> str:
     layers = snapshot.run.network.layers
     output = stage.stop == len(layers)
-    return "The output layer" if output else plain(format_layer(layers[stage.start])[:60])
+    return "The output layer" if output else plain(shorten(format_layer(layers[stage.start]), 60))
 
 
 def _show_weights(
@@ -85,7 +93,19 @@ def _show_weights(
         return False
     name = next(iter(arrays))
     if len(arrays) > 1:
-        name = kept(st.selectbox, "Weights", "inspect.weights", name, options=list(arrays))
+        name = kept(
+            st.selectbox,
+            "Weights",
+            "inspect.weights",
+            name,
+            options=list(arrays),
+            format_func=lambda each: probing.array_title(model.network.layers[stage.start], each),
+        )
+    reads_inputs = stage == stages(model.network)[1] and stage.kind == "dense"
+    if reads_inputs and not model.info.has_images:
+        inputs = input_names(model.network, model.info.feature_names)
+        st.html(named_weights(arrays[name][:, units], inputs, most=10))
+        return True
     picture = probing.picture_read(model.network, stage) if stage.kind == "dense" else None
     names = model.classes[units] if stage.stop == len(model.network.layers) else ()
     html, note = weights_picture(arrays[name][..., units], picture, names, height)

@@ -21,7 +21,7 @@ MOST_HISTOGRAMS = 6
 
 
 def health(run: Run) -> None:
-    per_epoch = run.state().steps_per_epoch
+    per_epoch, example = run.state().steps_per_epoch, run.record.dataset.example
     with progress_bar("Measuring every layer…") as report:
         signs = health_history(run, report)
     first = next(iter(signs.values()))
@@ -46,8 +46,8 @@ def health(run: Run) -> None:
         hint = "‖dW‖. A layer far below the others hardly learns under plain gradient descent."
         show("Gradient size", hint, lines("gradient"))
         hint = (
-            "Dead: the share of ReLU units that put out 0 for every image. Saturated: the share "
-            "of sigmoid or tanh outputs on the flat ends of the curve."
+            f"Dead: the share of ReLU units that put out 0 for every {example}. Saturated: the "
+            "share of sigmoid or tanh outputs on the flat ends of the curve."
         )
         stuck = lines("dead", ", dead") | lines("saturated", ", saturated")
         show("Dead or saturated units", hint, stuck, share=True)
@@ -65,4 +65,4 @@ def health(run: Run) -> None:
             with redrawn_if_dropped(run, step):
                 series[epoch_label(step, per_epoch)] = histogram(Snapshot.of(run, step), layer)
         chart(histograms(series), "histograms", height=HEIGHT, label="Weight histograms")
-    st.caption(f"Measured at {len(signs)} steps, on {first.images} training images.")
+    st.caption(f"Measured at {len(signs)} steps, on {first.images} training {example}s.")

@@ -10,20 +10,21 @@ from .. import address
 from ..chart import chart
 from ..choices import kept
 from ..clicks import new_click
-from ..images import gallery
 from ..text import plain
+from .examples import show_examples
 from .inside_figures import class_map
 
 
 def image_map(snapshot: Snapshot, controls: DeltaGenerator) -> None:
     model, dataset = snapshot.run.model(snapshot.step), snapshot.run.dataset()
+    example = model.info.example
     left, right = st.columns([3, 1], gap="medium")
     with controls:
         method = kept(
             st.segmented_control, "Method", "inspect.method", "PCA",
             options=METHODS, required=True, label_visibility="collapsed",
         )  # fmt: skip
-    with left, st.spinner(f"Laying the images out with {method}…", show_time=True):
+    with left, st.spinner(f"Laying the {example}s out with {method}…", show_time=True):
         rows, points, answers = embedding(snapshot, method)
     if (click := new_click("map")) and click["index"] < len(rows):
         address.choose("inspect.point", click["index"] + 1)
@@ -34,13 +35,21 @@ def image_map(snapshot: Snapshot, controls: DeltaGenerator) -> None:
     with left:
         revision = f"{snapshot}{method}"
         figure = class_map(points, labels, answers != labels, classes, chosen, revision)
-        chart(figure, "map", height=450, label="Images by last hidden layer", clickable=True)
-    right.html(gallery([dataset.images[rows[chosen]]], size=130))
+        chart(
+            figure,
+            "map",
+            height=450,
+            label=f"{example.title()}s by last hidden layer",
+            clickable=True,
+        )
+    with right:
+        show_examples(dataset, rows[[chosen]], size=130, labelled=False)
     label, answer = plain(classes[labels[chosen]]), plain(classes[answers[chosen]])
     right.markdown(f"Labelled **{label}**, read as **{answer}**.")
     hidden = any(model.network.parameters[:-1])
+    own = "pixels" if model.info.has_images else "features"
     right.caption(
-        f"{len(rows):,} {default_part(dataset)[0]} images, close together where "
-        f"{'the last hidden layer sees them as' if hidden else 'their pixels are'} alike. "
+        f"{len(rows):,} {default_part(dataset)[0]} {example}s, close together where "
+        f"{'the last hidden layer sees them as' if hidden else f'their {own} are'} alike. "
         "Crosses are mistakes."
     )

@@ -5,6 +5,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from engine.errors import GlassnetError
 from engine.explain.diagram import Reading, stages
+from engine.explain.diagram.plane import nearest
 from engine.explain.probing import first_weighted
 from engine.explain.snapshot import Snapshot, default_part
 from engine.nn.layer import Array
@@ -16,6 +17,7 @@ from .. import address
 from ..choices import kept
 from ..diagram import Event, Subject, network_diagram, steady_units
 from ..faults import guard
+from ..plane import plane
 from ..text import plain
 from .details import OFF, layer_details, unit_details
 
@@ -69,19 +71,30 @@ def _choose_image(snapshot: Snapshot, model: Model) -> tuple[Array, int]:
     """With its label. The user's own picture counts as what the weights in use read it as."""
     picture, pad = st.session_state.get("last-picture", (None, False))
     with st.container(horizontal=True, vertical_alignment="center"):
-        if picture and kept(st.toggle, "My picture", "inspect.own", False):
+        if (
+            picture
+            and model.info.has_images
+            and kept(st.toggle, "My picture", "inspect.own", False)
+        ):
             answer = classify(snapshot.run.model(), picture, pad=pad)
             st.caption(f"taken to be {plain(answer.label)}")
             return answer.pixels, answer.index
         try:
             dataset = snapshot.run.dataset()
         except GlassnetError as error:
-            raise GlassnetError(f"{error} A picture from Predict can still be shown.") from None
+            other = " A picture from Predict can still be shown." * model.info.has_images
+            raise GlassnetError(f"{error}{other}") from None
         part, rows = default_part(dataset)
-        name = f"{part.title()} image"
+        name = f"{part.title()} {model.info.example}"
         st.text(name)
         number = kept(
             st.number_input, name, "inspect.image", 1, min_value=1, max_value=len(rows),
             label_visibility="collapsed", width=130,
+        )  # fmt: skip
+    if model.info.points:
+        points = dataset.images[rows]
+        plane(
+            "inspect-plane", model, dataset, height=250, marked=points[number - 1].tolist(),
+            on_click=lambda x, y: address.choose("inspect.image", nearest(points, x, y) + 1),
         )  # fmt: skip
     return dataset.images[rows[number - 1]], int(dataset.labels[rows[number - 1]])

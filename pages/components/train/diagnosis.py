@@ -6,10 +6,9 @@ from engine.errors import GlassnetError
 from engine.explain.diagnosis import diagnose
 from engine.runs.run import Run
 
-from .. import address
 from ..clicks import action_button
+from ..download import train_and_watch, weights_note
 from ..progress_bar import progress_bar
-from ..run_picker import begin
 from ..text import plain
 
 
@@ -27,11 +26,12 @@ def diagnosis(run: Run) -> None:
     advice = "" if finding.fixed else f" {finding.remedy}"
     left, right = st.container(border=True).columns([3, 1], vertical_alignment="center")
     left.markdown(f":orange[:material/stethoscope:] {title}{plain(finding.evidence + advice)}")
+    if finding.fixed:
+        with left:
+            weights_note(finding.fixed)
     hint = "Starts a new run with this change. The present one is kept."
     if finding.fixed and action_button(
         finding.remedy, run.id, draw=right.button, icon=":material/build:", help=hint,
         width="stretch",
     ):  # fmt: skip
-        begin(finding.fixed)
-        address.set_settings(finding.fixed)
-        st.rerun()
+        train_and_watch(finding.fixed)

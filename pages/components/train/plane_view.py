@@ -19,7 +19,7 @@ from ..diagram import Event, plane_diagram
 from ..faults import fragment
 from ..run_picker import begin
 
-HEIGHT = 470
+HEIGHT = 458
 ACTIONS = {"train": "Train on from these weights", "undo": "Undo the dragging"}
 
 

@@ -14,7 +14,7 @@ export function partsOf(column) {
   if (isImage(column)) return { image: 1.6 };
   const label = column.names && { label: 0 };
   if (column.watched) return { ...label, plot: 1, ...(column.last && { caption: 0 }) };
-  const parts = column.pictured ? { kernel: column.kind === "conv" ? 0.62 : 1 } : {};
+  const parts = column.pictured ? { kernel: column.kind === "dense" ? 1 : 0.62 } : {};
   if (column.last) return { ...parts, answer: 2.7 };
   if (!isMap(column.shape)) return { ...label, ...parts, ...(column.plotted && { plot: 1 }), dot: 0.42 };
   return { ...parts, active: 1, ...(isPooled(column) && { out: 0.7 }) };
@@ -54,7 +54,7 @@ function buildLayers(column, diagram) {
   const { editor, data } = diagram;
   const add = (index) =>
     editor && button("add", "+", (event) => editor.add(index, event.target), `Add a layer at place ${index + 1}`);
-  const chips = column.layers.map(({ index, text, full }) => {
+  const chips = column.layers.map(({ index, text, full, part }) => {
     const open = (event) =>
       editor ? editor.change(index, event.target) : diagram.send({ action: "layer", stage: column.stage, index });
     const chip =
@@ -63,7 +63,7 @@ function buildLayers(column, diagram) {
         : element("span", "chip", text);
     chip.dataset.index = index;
     chip.classList.toggle("failing", index === data.editor?.failing);
-    return element("span", "link", add(index), chip);
+    return element("span", "link", !part && add(index), chip);
   });
   const size = isImage(column) ? column.shape.join("×").replace(/×1$/, "") : `${whole(column.count)} inputs`;
   if (column.kind === "input" && (isImage(column) || !chips.length)) chips.unshift(element("span", "link", size));

@@ -111,6 +111,23 @@ function convolution({ column, source, slot, pixel, diagram }) {
   ];
 }
 
+function depthwise({ column: { now, window, kernels, steps }, slot, pixel }) {
+  const [top, left] = window.map(([first, jump], axis) => first + pixel[axis] * now.active.step * jump);
+  const read =
+    now.read.step === 1
+      ? picture(cut(now.read.plane(slot), top, left, window[0][2], window[1][2]), "its own map's window")
+      : element("figure", "", "window");
+  const terms = [
+    ["window × kernel", now.terms.at(slot, ...pixel)],
+    ["bias", now.bias.at(slot)],
+  ];
+  return [
+    element("div", "product", read, "×", picture(stretched(kernels.plane(slot, 0)), "kernel")),
+    ...sum(terms, "sum", (now.summed ?? now.active).at(slot, ...pixel)),
+    through(steps, now.active.at(slot, ...pixel)),
+  ];
+}
+
 function pooled({ column: { now, pool, after }, slot, pixel }) {
   const [top, left] = pool?.map(([first, jump], axis) => first + pixel[axis] * jump) ?? [];
   const exact = pool && now.active.step === 1;
@@ -182,7 +199,7 @@ function image({ column, pixel, frame }) {
 }
 
 // A new kind of stage gets its own arithmetic by an entry here.
-const ARITHMETIC = { dense, conv: convolution };
+const ARITHMETIC = { dense, depthwise, conv: convolution };
 
 export function explain(diagram, { place, slot, part, pixel = [] }) {
   const { columns, frame, data } = diagram;
@@ -224,7 +241,7 @@ export function outlines({ columns }, { place, slot, part, pixel }) {
   const field = part === "out" ? column.outField : column.field;
   if (place && field) found.push([0, 0, ...box(field, step, input.shape)]);
   if (part === "out" && column.pool) found.push([place, slot, ...box(column.pool, step, column.shape), "active"]);
-  if (part !== "out" && place > 1 && column.window) {
+  if (part !== "out" && place > 1 && column.kind === "conv") {
     const source = columns[place - 1];
     source.nodes.forEach((_, from) => found.push([place - 1, from, ...box(column.window, step, source.outShape)]));
   }

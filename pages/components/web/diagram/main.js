@@ -11,6 +11,7 @@ import { Sheet } from "./sheet.js";
 
 const UPRIGHT_BELOW = 440; // pixels of width, under which the network runs downwards
 const NARROWEST_COLUMN = 86;
+const NARROWEST_ANSWER = 100; // as in diagram.css
 const KEYS = "Arrow keys move between units, and with Shift between pixels.";
 
 // By diagram, its columns by their digests. They outlive the element, as the server sends each once.
@@ -152,7 +153,7 @@ class Diagram {
     root.classList.toggle("upright", this.upright);
     root.style.height = this.upright ? "" : `${data.height}px`;
     if (this.film.watched) return this.film.fit(width, set);
-    const label = Math.min(width / 6, 6 + 6.4 * longestInputName(columns[0]));
+    const label = columns[0].names ? Math.min(width / 5, 8 + 6.4 * longestInputName(columns[0])) : 0;
     set("--label", label);
     const name = Math.min(
       Math.max(26, 16 + 6.6 * Math.max(...data.names.map(({ length }) => length))),
@@ -172,7 +173,8 @@ class Diagram {
     const resize = (tallest) => {
       const cell = Math.floor(Math.max(22, Math.min(tallest, (width - fixed) / (cells + 0.95 * (columns.length - 1)))));
       set("--cell", cell);
-      const gap = Math.max(this.editor ? 44 : 30, Math.min(240, (width - fixed - cell * cells) / (columns.length - 1)));
+      const spare = width - fixed - cell * cells - Math.max(0, NARROWEST_ANSWER - 2.7 * cell);
+      const gap = Math.max(this.editor ? 44 : 30, Math.min(240, spare / (columns.length - 1)));
       set("--gap", gap);
       root.classList.toggle("tight", gap < 56);
     };
