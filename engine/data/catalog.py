@@ -1,10 +1,12 @@
 """All datasets, by name: the built-in ones and the user's own, imported or drawn."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from ..errors import GlassnetError
 from . import builtin
+from .builtin.points import family
 from .dataset import Dataset, read_dataset, read_info
 from .drawn import Sketchbook, is_drawn
 from .user_datasets import built_in, folder_of, own_folders
@@ -32,6 +34,15 @@ def outline(name: str) -> tuple[tuple[int, ...], int]:
     folder = _own_folder(name)
     info = Sketchbook(folder).dataset().info if is_drawn(folder) else read_info(folder)
     return info.shape, len(info.classes)
+
+
+def holds_rows(name: str) -> bool:
+    """Whether it is points or a table. It is quick, and False for a dataset that is not there."""
+    if built_in(name):
+        return bool(family(name))
+    with suppress(GlassnetError):
+        return not is_drawn(folder := _own_folder(name)) and not read_info(folder).has_images
+    return False
 
 
 def _own_folder(name: str) -> Path:

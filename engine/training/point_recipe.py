@@ -18,7 +18,7 @@ HIDDEN = {
 }
 """About the smallest that learn each pattern whatever the seed, so that every unit can be read."""
 FOR_ANY_PATTERN = "dense 12, tanh, dense 12, tanh"
-STEPS_PER_EPOCH = 20
+STEPS_PER_EPOCH, SMALLEST_BATCH = 20, 10
 ACTIVATIONS = ("tanh", "relu", "leaky-relu", "sigmoid")
 PLAIN_INPUTS = ["x", "y"]
 
@@ -26,8 +26,8 @@ PLAIN_INPUTS = ["x", "y"]
 def point_recipe(info: DatasetInfo, name: str = DEFAULT_PRESET) -> RunConfig:
     """Any preset but the default brings its layers.
 
-    Every epoch has as many steps however few the points, and the last epoch is kept, so that
-    overfitting has the time to happen and is not hidden.
+    It trains for longer than the patterns need, and keeps the last epoch, so that overfitting has
+    the time to happen and is not hidden.
     """
     suited = HIDDEN.get(family(info.name), FOR_ANY_PATTERN)
     return RunConfig().replace(
@@ -36,9 +36,8 @@ def point_recipe(info: DatasetInfo, name: str = DEFAULT_PRESET) -> RunConfig:
         layers=suited if name == DEFAULT_PRESET else preset(name).layers,
         learning_rate=0.05,
         schedule="one-cycle",
-        initialisation="glorot",
-        batch_size=-(-info.sizes[TRAIN] // STEPS_PER_EPOCH),
-        epochs=60,
+        batch_size=max(info.sizes[TRAIN] // STEPS_PER_EPOCH, SMALLEST_BATCH),
+        epochs=100,
         keep="last",
     )
 

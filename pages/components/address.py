@@ -14,7 +14,7 @@ from typing import Any
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from engine.data.builtin.points import family
+from engine.data.catalog import holds_rows
 from engine.errors import GlassnetError
 from engine.training.config import RunConfig
 from engine.training.presets import DEFAULT_PRESET, PRESETS, preset
@@ -137,7 +137,7 @@ def synchronise() -> None:
 
 def to_query(config: RunConfig) -> dict[str, str]:
     changed = config.differences(_base(config.preset, config.dataset))
-    changed |= {"dataset": config.dataset} if family(config.dataset) else {}
+    changed |= {"dataset": config.dataset} if holds_rows(config.dataset) else {}
     if config.train_images:  # by itself, it would switch the generated digits off
         changed["pen_styles"] = config.pen_styles
     changed |= {} if config.preset == DEFAULT_PRESET else {"preset": config.preset}
@@ -162,12 +162,12 @@ def from_query(query: Mapping[str, str]) -> tuple[RunConfig, list[str]]:
 
 
 def _base(name: str, dataset: str) -> RunConfig:
-    """Generated points are the same everywhere, so a link need not spell their recipe out."""
+    """No preset works on rows as it stands, so for those a link starts from their recipe."""
     if not name:
         return RunConfig()
     name = name if name in PRESETS else DEFAULT_PRESET
     with suppress(GlassnetError):  # the page says what is wrong with the dataset
-        return preset_for(name, dataset) if family(dataset) else preset(name)
+        return preset_for(name, dataset) if holds_rows(dataset) else preset(name)
     return preset(name)
 
 

@@ -13,7 +13,7 @@ from engine.explain.diagram import stages
 
 def own_run(classes, count, shape, parts, **settings):
     rng = np.random.default_rng(0)
-    images = rng.integers(0, 256, (count, *shape), np.uint8)
+    images = rng.integers(0, 256, (count, *shape), np.uint8).astype("u1" if shape[1:] else "f4")
     names = [f"<b>*{number}*" for number in range(classes)]
     labels, split = np.arange(count) % classes, rng.choice(parts, count)
     with new_folder("own") as folder:
@@ -31,13 +31,17 @@ def script():
     import streamlit as st
 
     from pages import inspect
-    from pages.components import address, chart, diagram, faults
+    from pages.components import address, chart, diagram, faults, plane
 
     def as_json(key, data, **_):
         st.json(json.dumps(data, allow_nan=False))
         return type("Unclicked", (), {"clicked": None})
 
-    with patch.object(chart, "_chart", as_json), patch.object(diagram, "_diagram", as_json):
+    with (
+        patch.object(chart, "_chart", as_json),
+        patch.object(diagram, "diagram_component", as_json),
+        patch.object(plane, "diagram_component", as_json),
+    ):
         address.synchronise()
         with faults.guard():
             inspect.render(st.container())
@@ -69,6 +73,15 @@ def test_two_classes_with_no_hidden_layer_and_only_training_images():
 def test_two_hundred_classes_in_colour_with_batch_normalisation_and_a_block():
     layers = "avgpool 2, conv 3, batchnorm, relu, residual(conv 3 kernel=1, depthwise 1), dense 1"
     assert errors(own_run(200, 500, (12, 16, 3), [0, 0, 1, 2], layers=layers)) == {}
+
+
+def test_a_table_with_no_hidden_layer():
+    assert errors(own_run(3, 60, (20,), [0, 1])) == {}
+
+
+def test_points_with_extra_inputs():
+    train(run := create_run(RunConfig(dataset="xor", epochs=2, layers="features xy, dense 2")))
+    assert errors(run) == {}
 
 
 def test_a_run_that_diverged_in_its_first_epoch_says_so():

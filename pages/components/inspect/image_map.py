@@ -43,7 +43,7 @@ def image_map(snapshot: Snapshot, controls: DeltaGenerator) -> None:
             clickable=True,
         )
     with right:
-        show_examples(dataset, rows[[chosen]], size=130, labelled=False)
+        show_examples(dataset, rows[[chosen]], size=130)
     label, answer = plain(classes[labels[chosen]]), plain(classes[answers[chosen]])
     right.markdown(f"Labelled **{label}**, read as **{answer}**.")
     hidden = any(model.network.parameters[:-1])

@@ -6,7 +6,7 @@ from dataclasses import replace
 import streamlit as st
 
 from engine.data.builtin import needs_download
-from engine.data.catalog import load_dataset, outline
+from engine.data.catalog import holds_rows, load_dataset, outline
 from engine.errors import GlassnetError
 from engine.explain.diagram.editing import Edit, forms, untrained
 from engine.nn.network import LayerError, Network
@@ -34,7 +34,7 @@ def planned_network() -> Planned:
 def plans_points() -> bool:
     with suppress(GlassnetError):
         name = address.settings().dataset
-        return outline(name)[0] == (2,) and load_dataset(name).info.points
+        return holds_rows(name) and load_dataset(name).info.points
     return False
 
 

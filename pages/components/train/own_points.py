@@ -17,7 +17,6 @@ from ..plane import backdrop, draw_plane
 from ..run_picker import begin
 
 DRAFT = "own-points-draft"
-ERASER = "eraser"
 
 
 @st.dialog("Your own points", width="medium")
@@ -26,8 +25,7 @@ def own_points(shown: Dataset) -> None:
     edition, points = st.session_state.setdefault(DRAFT, (0, []))
     left, right = st.columns([3, 2])
     with right:
-        tools = [*CLASSES, ERASER]
-        tool = st.pills("Click or drag in the plane", tools, default=tools[0], required=True)
+        st.write("Choose a colour, then click or drag in the plane.")
         st.button("Start from the points on show", on_click=_replace, args=[as_clicked(shown)])
         st.button("Clear", on_click=_replace, args=[[]], disabled=not points)
         taken = dataset_names()
@@ -43,8 +41,7 @@ def own_points(shown: Dataset) -> None:
     with left:
         draw_plane(
             "own-points", backdrop(CLASSES, {"training": points}), _keep, height=420,
-            clickable=True, brush=CLASSES.index(tool) if tool in CLASSES else -1, most=MOST_POINTS,
-            edition=edition,
+            clickable=True, most=MOST_POINTS, edition=edition,
         )  # fmt: skip
 
 

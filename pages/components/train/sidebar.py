@@ -10,7 +10,7 @@ import streamlit as st
 
 from engine.data.builtin import needs_download
 from engine.data.builtin.points import family
-from engine.data.catalog import dataset_names, load_dataset, outline
+from engine.data.catalog import dataset_names, holds_rows, load_dataset
 from engine.data.dataset import Dataset
 from engine.data.user_datasets import built_in
 from engine.errors import GlassnetError
@@ -92,7 +92,7 @@ def sidebar() -> None:
 def _rows(name: str) -> Dataset | None:
     """That dataset, if it holds points or a table."""
     with suppress(GlassnetError):
-        return None if len(outline(name)[0]) == 3 else load_dataset(name)
+        return load_dataset(name) if holds_rows(name) else None
     return None
 
 

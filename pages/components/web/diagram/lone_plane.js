@@ -1,13 +1,15 @@
 // The plane without a network beside it. It reports a click, or lets the user click points in.
 
 import { unpacked } from "./arrays.js";
-import { Plane } from "./plane.js";
+import { button, element } from "./dom.js";
+import { Plane, swatch } from "./plane.js";
 
 const APART = 0.3; // between the points that dragging leaves, and the eraser's radius
 const ARROWS = { ArrowUp: [0, 1], ArrowDown: [0, -1], ArrowLeft: [-1, 0], ArrowRight: [1, 0] };
 
 class LonePlane {
   plane = new Plane();
+  brush = 0; // a class, or one past the last to erase
 
   constructor(root) {
     const { square, node } = this.plane;
@@ -26,12 +28,26 @@ class LonePlane {
     new ResizeObserver(() => this.data && this.draw()).observe(root);
   }
 
-  // With a `brush`, which is a class or −1 to erase, the browser keeps the points and sends them all.
+  addPalette({ classes, colours }) {
+    const choose = (brush) => {
+      this.brush = brush;
+      tools.forEach((tool, place) => (tool.ariaPressed = place === brush));
+    };
+    const faces = [...classes.map((name, label) => [swatch(colours[label]), name]), "eraser"];
+    const tools = faces.map((face, place) => button("plain", face, () => choose(place)));
+    choose(this.brush);
+    this.root.prepend((this.palette = element("div", "palette", tools)));
+    this.plane.key.hidden = true;
+  }
+
+  // With a palette, the browser keeps the points and sends them all.
   press([x, y]) {
-    const { brush, points, most } = this.data;
-    if (brush === undefined) return this.send({ x, y });
+    const { classes, points, most } = this.data;
+    const { brush } = this;
+    if (!this.palette) return this.send({ x, y });
     this.last = [x, y];
-    if (brush < 0) points.training = points.training.filter((p) => Math.hypot(p[0] - x, p[1] - y) > APART);
+    if (brush === classes.length)
+      points.training = points.training.filter((p) => Math.hypot(p[0] - x, p[1] - y) > APART);
     else if (points.training.length < most) points.training.push([x, y, brush]);
     this.plane.drawPoints();
   }
@@ -56,6 +72,7 @@ class LonePlane {
 
   update(data, send) {
     const kept = data.edition !== undefined && data.edition === this.data?.edition;
+    if (data.most && !this.palette) this.addPalette(data);
     Object.assign(this, { send, data: { ...data, points: kept ? this.data.points : { ...data.points } } });
     this.plane.square.classList.toggle("clickable", !!data.clickable);
     this.plane.square.tabIndex = data.clickable ? 0 : -1;

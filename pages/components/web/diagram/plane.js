@@ -3,8 +3,14 @@
 import { button, element, penFor } from "./dom.js";
 import { fill, paintPlane } from "./paint.js";
 
-const TINT = 0.42; // the opacity of a certain answer
+const TINT = 0.36; // the opacity of a certain answer
 const rgb = (hex) => [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16));
+
+export function swatch(colour) {
+  const made = element("i", "swatch");
+  made.style.background = colour;
+  return made;
+}
 
 // Marching squares: the line on which a grid of values is zero.
 function traceZero(pen, values, side, cell) {
@@ -39,11 +45,7 @@ export class Plane {
     const { training = [], validation = [] } = shown.points;
     this.node.style.setProperty("--side", `${size}px`);
     this.square.ariaLabel = `The plane, with ${training.length} training and ${validation.length} validation points`;
-    const classes = shown.classes.map((name, label) => {
-      const swatch = element("i", "swatch");
-      swatch.style.background = shown.colours[label];
-      return element("span", "", swatch, name);
-    });
+    const classes = shown.classes.map((name, label) => element("span", "", swatch(shown.colours[label]), name));
     const toggle = button("", [element("i", "swatch hollow"), "validation"], () => {
       toggle.ariaPressed = this.withValidation = !this.withValidation;
       this.drawPoints();
