@@ -90,7 +90,7 @@ def _ensure_weights(config: RunConfig) -> bool:
     try:
         pretrained.fetch_weights(progress=lambda done: bar.progress(done, WEIGHTS_TEXT))
     except pretrained.WeightsError as error:
-        st.session_state["weights-fault"] = str(error)
+        st.session_state["weights-fault"] = error.reason
     bar.empty()
     return "weights-fault" not in st.session_state
 
