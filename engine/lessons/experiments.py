@@ -15,7 +15,7 @@ _FEW = RunConfig(
     layers="dense 128, relu", learning_rate=0.005, batch_size=50, epochs=40, train_images=1000
 )
 _TINY = RunConfig(learning_rate=0.005, batch_size=64, epochs=5, train_images=10_000)
-_VERY_DEEP = _DEEP.replace(epochs=5, train_images=5000)
+_VERY_DEEP = _DEEP.replace(learning_rate=0.02, epochs=5, train_images=5000)
 _BLOCK = "batchnorm, relu, dense 32"
 
 

@@ -59,7 +59,7 @@ def test_deep_sigmoids_starve_the_first_layer(outcome):
 def test_a_deep_plain_network_fails_where_its_residual_twin_learns(outcome):
     residual, plain = outcome("Plain or residual")
     assert residual.network.trainable == plain.network.trainable
-    assert accuracy(residual) > 0.85 and accuracy(plain) < 0.55
+    assert accuracy(residual) > 0.8 and accuracy(plain) < 0.4
 
 
 def test_augmentation_cures_overfitting(outcome):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
-from engine.lessons.generalisation import DATASET as FEW_POINTS
+from engine.data.builtin.points import points_name
 from engine.training.config import RunConfig
 from engine.training.presets import DEFAULT_PRESET
 from engine.training.recipes import PHOTOS, preset_for
@@ -14,6 +14,7 @@ from .borrowing import borrowing
 from .experiments import experiment
 
 EXPERIMENT = "Experiment: "
+FEW_POINTS = points_name("moons", noise=0.8, points=60)
 CLOTHES = "fashion-mnist-sample"
 
 
@@ -107,7 +108,7 @@ CHAPTERS = {
             "Augmentation": generalisation.augmentation,
             **_experiments("Overfitting"),
         },
-        _challenge("Overfit these points, then cure it with L2.", DEFAULT_PRESET, FEW_POINTS),
+        _challenge("Overfit 60 points, then cure it with L2.", DEFAULT_PRESET, FEW_POINTS),
     ),
     "deep": Chapter(
         "Going deep", "Going deep",
