@@ -14,7 +14,11 @@ from engine.training.config import RunConfig
 from engine.training.presets import PRESETS, preset
 from engine.training.trainer import Trainer
 
-EVERYTHING = (*reversed(PRESETS), "mlp:fashion-mnist", "classic-mlp:mnist")
+EVERYTHING = (
+    *(p for p in reversed(PRESETS) if p != "photos"),
+    "mlp:fashion-mnist",
+    "classic-mlp:mnist",
+)
 
 
 def accuracies(config: RunConfig) -> tuple[float, float]:

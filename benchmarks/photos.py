@@ -90,7 +90,10 @@ def fine_tuning(run) -> None:
     """Steps of the learning layers alone: PyTorch too is given the frozen features ready made."""
     copy, data = unfreeze(run), load_dataset("bench")
     parts = np.where(np.arange(PHOTOS) < 10 * BATCH, 0, 2).astype(np.uint8)
-    with Trainer(copy.config, replace(data, parts=parts), weights=copy.start_weights()) as trainer:
+    info = data.info.model_copy(update={"sizes": np.bincount(parts).tolist()})
+    with Trainer(
+        copy.config, replace(data, info=info, parts=parts), weights=copy.start_weights()
+    ) as trainer:
         (file := home() / "copy.zip").write_bytes(export_bytes(trainer.model(), "torch"))
         head = in_torch(file).layers[-len(trainer.team.job.network.layers) - 1 :].train()
         x = torch.from_numpy(trainer.feed.dataset.images).movedim(-1, 1)

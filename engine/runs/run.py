@@ -110,7 +110,8 @@ class Run:
         if state.active and not self.busy:
             state = self._stored_state()  # it may have ended in good order just now
             if state.active:
-                return state.model_copy(update={"status": "interrupted", "seconds_left": None})
+                ended = {"status": "interrupted", "seconds_left": None, "features_done": None}
+                return state.model_copy(update=ended)
         return state
 
     def _stored_state(self) -> State:

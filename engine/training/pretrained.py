@@ -26,6 +26,7 @@ NOTICE = (
     "photos (22 MB, once, from huggingface.co). None of your photos leaves this computer."
 )
 MEAN, DEVIATION = 255 * np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])
+SILENCE_SECONDS = 15
 EPSILON = 1e-5
 """Of the batch normalisation that it was trained with."""
 PARTS = {
@@ -93,7 +94,8 @@ def stored_arrays() -> dict[str, Array]:
 
 def fetch_weights(progress: Callable[[float], object] = lambda done: None) -> None:
     """Asks for this one file and nothing else, without the user's Hugging Face account."""
-    from huggingface_hub import constants, hf_hub_download
+    import huggingface_hub as hub
+    from huggingface_hub import constants
     from huggingface_hub.utils.tqdm import tqdm
 
     class Meter(tqdm):
@@ -108,8 +110,12 @@ def fetch_weights(progress: Callable[[float], object] = lambda done: None) -> No
     constants.HF_HUB_DISABLE_TELEMETRY = True
     reason: object = "the file arrived damaged"
     try:
+        if not hub.try_to_load_from_cache(REPOSITORY, FILE, revision=REVISION):
+            # With no network this fails at once, where the download would retry for half a minute.
+            address = hub.hf_hub_url(REPOSITORY, FILE, revision=REVISION)
+            hub.get_hf_file_metadata(address, token=False, timeout=SILENCE_SECONDS)
         for afresh in (False, True):  # the hub's own cache may hold a damaged copy
-            path = hf_hub_download(
+            path = hub.hf_hub_download(
                 REPOSITORY, FILE, revision=REVISION, token=False, tqdm_class=Meter,
                 force_download=afresh,
             )  # fmt: skip
