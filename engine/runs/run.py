@@ -207,7 +207,8 @@ class Run:
         if state.best_step is None:
             return f"step {state.model_step or 0}, before the end of the first epoch"
         if not record.dataset.can_choose:
-            return f"epoch {state.best_epoch}, the last (too few validation images to choose one)"
+            reason = f"too few validation {record.dataset.example}s to choose one"
+            return f"epoch {state.best_epoch}, the last ({reason})"
         choice = "the last" if record.config.keep == "last" else "the best on validation"
         return f"epoch {state.best_epoch}, {choice}"
 

@@ -69,13 +69,14 @@ def keep_if_better(copy: Run) -> Verdict:
 
 
 def comparison(copy: Run) -> str:
-    """A sentence about a fine-tuned copy, and nothing about any other run."""
+    """Words about a fine-tuned copy, and nothing about any other run."""
     if not (source := _source(copy)) or (after := copy.state().val_accuracy) is None:
         return ""
-    if after == (before := source.state().val_accuracy):
-        errors = "a lower JCE" if _is_better(copy, source) else "no lower JCE"
-        return f"Fine-tuning left validation at {after:.1%}, with {errors}."
-    return f"Fine-tuning took validation from {before:.1%} to {after:.1%}."
+    before, better = source.state().val_accuracy, _is_better(copy, source)
+    change = f"took validation from {before:.1%} to {after:.1%}"
+    if after == before:
+        change = f"left validation at {after:.1%}, with {'a' if better else 'no'} lower JCE"
+    return f"Fine-tuning {change}." + better * " This copy is kept, beside the original."
 
 
 def _obstacle(run: Run) -> str:

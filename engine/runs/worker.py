@@ -35,6 +35,8 @@ from .unfreezing import comparison
 
 PROBE_SECONDS, CHECKPOINT_SECONDS = 0.45, 0.25
 FEWEST_POINTS = 20
+CHEAP_BYTES = 4_000_000
+"""Each point has a snapshot, so those of a larger network are further apart."""
 Watcher = Callable[[State], object]
 
 
@@ -120,6 +122,7 @@ def _loop(checkpointer: Checkpointer, one_epoch: bool, watch: Watcher) -> tuple[
     first = trainer.progress
     began = probed = perf_counter()
     probed_step, written = first.step, -inf
+    spacing = 1 + trainer.unfrozen.nbytes // CHEAP_BYTES
     while True:
         with trainer.timed():
             halt = _obey(checkpointer)
@@ -136,7 +139,8 @@ def _loop(checkpointer: Checkpointer, one_epoch: bool, watch: Watcher) -> tuple[
 
         trainer.train_round()
         step, total = trainer.progress.step, trainer.config.total_epochs * at.steps_per_epoch
-        due = perf_counter() - probed > PROBE_SECONDS or step - probed_step >= total / FEWEST_POINTS
+        waited = (perf_counter() - probed) / PROBE_SECONDS
+        due = max(waited, (step - probed_step) * FEWEST_POINTS / total) >= spacing
         if trainer.epoch_is_over or due or at.step == 0:
             point = trainer.end_epoch() if trainer.epoch_is_over else trainer.probe()
             probed, probed_step = perf_counter(), step
