@@ -10,7 +10,9 @@ from pydantic import BaseModel, NonNegativeInt
 
 from ...data.dataset import Dataset, DatasetInfo
 from ...errors import GlassnetError
+from ...nn.features import Features
 from ...nn.layer import Layer
+from ...nn.mobilenet import MobileNet
 from ...nn.notation import LAYERS, format_layer, format_layers
 from ...training.config import RunConfig
 from ...training.model import Model
@@ -76,7 +78,8 @@ def _form(kind: type[Layer], layer: Layer | None) -> Payload:
         if field.init and field.default_factory is MISSING
     ]
     about = (kind.__doc__ or "").strip().partition("\n")[0]
-    return {"kind": kind.kind.lower(), "about": about, "settings": settings}
+    first = kind in (Features, MobileNet)
+    return {"kind": kind.kind.lower(), "about": about, "settings": settings, "onlyFirst": first}
 
 
 def _value(field: Field[Any], layer: Layer | None) -> object:

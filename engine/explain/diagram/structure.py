@@ -22,19 +22,10 @@ def structure(layout: Layout, weights: Array | None, hidden: Sequence[Layer]) ->
     network = layout.network
     arrays = None if weights is None else network.unpack(weights)
     fields: list[Field | None] = [((0, 1, 1), (0, 1, 1))]
-    chips: dict[int, Payload] = {}
-    written = 0
-    if hidden and len(parts := hidden[0].unrolled) > 1:
-        heads = (stage.start for stage in layout.stages if 0 < stage.start < len(parts))
-        chips = {index: chip(parts[index], 0) | {"part": True} for index in heads}
-        chips[0], written = chip(hidden[0], 0), 1
-    unrolled = len(parts) if written else 0
-    for index, (layer, shape) in enumerate(zip(network.layers, network.shapes, strict=False)):
+    for layer, shape in zip(network.layers, network.shapes, strict=False):
         fields.append(_widened(fields[-1], layer, shape))
-        if index >= unrolled and written < len(hidden) and layer == hidden[written]:
-            chips[index], written = chip(layer, written), written + 1
 
-    columns = []
+    chips, columns = _chips(network, hidden), []
     for place, column in enumerate(layout.columns):
         stage, head = column.stage, network.layers[column.stage.start]
         pooled = max(i for i in range(stage.stop + 1) if network.shapes[i] == stage.shape)
@@ -98,6 +89,20 @@ def chip(layer: Layer, index: int) -> Payload:
     text = format_layer(layer)
     short = layer.kind if layer.inner or type(layer) is Features else " ".join(text.split()[:2])
     return {"index": index, "text": short[:40], "full": text[:300]}
+
+
+def _chips(network: Network, hidden: Sequence[Layer]) -> dict[int, Payload]:
+    """By place in the network. All the parts of an unrolled first layer stand for that layer."""
+    chips, written = {}, 0
+    if hidden and len(parts := hidden[0].unrolled) > 1:
+        for index, part in enumerate(parts):
+            named = {"text": f"block {index}"} if part.inner else {}
+            chips[index] = chip(part, 0) | named | {"part": True}
+        chips[0], written = chip(hidden[0], 0), 1
+    for index in range(len(chips), len(network.layers)):
+        if written < len(hidden) and network.layers[index] == hidden[written]:
+            chips[index], written = chip(hidden[written], written), written + 1
+    return chips
 
 
 def _acting(layers: Sequence[Layer]) -> list[str]:

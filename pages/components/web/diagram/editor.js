@@ -97,7 +97,8 @@ export class Editor {
       layer.settings.length
         ? this.form(opener, `New layer: ${layer.kind}`, layer, "add", index)
         : this.send("add", index, { kind: layer.kind, values: {} });
-    const kinds = this.diagram.data.editor.kinds.map((layer) =>
+    const possible = this.diagram.data.editor.kinds.filter(({ onlyFirst }) => !onlyFirst || index === 0);
+    const kinds = possible.map((layer) =>
       Object.assign(
         button("plain", layer.kind, () => choose(layer)),
         { title: layer.about },

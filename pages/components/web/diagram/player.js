@@ -54,6 +54,10 @@ export class Player {
     const calm = matchMedia("(prefers-reduced-motion: reduce)").matches;
     if (moving && !places.has(name)) places.set(name, { epoch: calm ? Infinity : 0, playing: !calm });
     this.place = moving ? places.get(name) : { epoch: 0, playing: false };
+    const { place } = this;
+    if (place.epoch === Infinity && place.end < frames.at(-1).epoch && !calm)
+      Object.assign(place, { epoch: place.end, playing: true });
+    place.end = frames.at(-1).epoch;
     this.slider.max = this.last;
     this.controls.hidden = !moving;
     this.node.hidden = !moving && !actions;
@@ -76,7 +80,7 @@ export class Player {
   move(position) {
     const at = Math.max(0, Math.min(this.last, position));
     const [from, to] = [this.frames[Math.floor(at)].epoch, this.frames[Math.ceil(at)].epoch];
-    // At the end it stays with the end, should the run be trained for longer.
+    // A film that is at its end plays on, should the run be trained for longer.
     this.place.epoch = at === this.last && !this.growing ? Infinity : from + (to - from) * (at % 1);
     this.redraw();
   }

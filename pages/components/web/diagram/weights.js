@@ -175,7 +175,7 @@ export class Weights {
     tip.style.cssText = `left:${cursor.clientX - tip.offsetWidth / 2}px;top:${cursor.clientY - 46}px`;
   }
 
-  draw(pen, { place, nodes }) {
+  draw(pen, { place, nodes, last }) {
     const { pointed } = this;
     const lines = this.linesInto(place).map((spot) => ({ spot, value: this.value(spot), ends: this.ends(spot) }));
     const lit = ({ spot }) =>
@@ -197,7 +197,7 @@ export class Weights {
     // Numbers stand where the lines are furthest apart.
     const fanOut = numbered === lines ? nodes.length ** 2 > lines.length : pointed?.place !== place;
     for (const { value, ends } of numbered) write(text(value), along(...ends, fanOut ? 0.72 : 0.28));
-    if (nodes.length > 4) return;
+    if (nodes.length > (last ? 3 : 4)) return;
     this.diagram.geometry.anchors[place].units.forEach(({ entry, exit, side }, slot) =>
       write(`bias ${text(this.value({ place, slot }))}`, [(entry[0] + exit[0]) / 2, side - 8]),
     );
