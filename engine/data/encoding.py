@@ -1,12 +1,14 @@
 """From a table's columns to a network's inputs, and back."""
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from ..nn.layer import Array
+from ..system.machine import usable_cores
 from .columns import Column
 
 Values: TypeAlias = Array | pd.Categorical
@@ -14,6 +16,8 @@ Values: TypeAlias = Array | pd.Categorical
 MOST_CATEGORIES = 100
 MEDIAN_ROWS = 50_000
 """The median of more rows than this is taken from an even sample of them."""
+PIECE = 8192
+"""Rows encoded at once, so that they stay in the cache."""
 NARROW = 1e-3
 """Numbers that spread over less than this share of their size lose digits in float32."""
 
@@ -42,18 +46,23 @@ def gaps_in(column: Column, values: Values) -> Array:
 
 def encode(columns: Sequence[Column], table: Mapping[str, Values]) -> Array:
     """(n, features) float32, not yet scaled."""
-    features = []
-    for column in columns:
-        values = table[column.name]
-        if isinstance(values, pd.Categorical):
-            features.append(_one_hot(column, values).T)
-        else:
-            filled = np.where(np.isnan(values), column.fill, values)
-            features.append((filled - column.offset).astype(np.float32)[None])
-    rows = np.empty((features[0].shape[1], sum(map(len, features))), np.float32)
-    for start in range(0, len(rows), 4096):  # transposing is faster in pieces that fit the cache
-        some = slice(start, start + 4096)
-        rows[some] = np.concatenate([feature[:, some] for feature in features]).T
+    ranges = places(columns)
+    hot = {c.name: _one_hot(c, table[c.name]) for c in columns if c.categories}
+    rows = np.empty((len(table[columns[0].name]), ranges[-1].stop), np.float32)
+
+    def fill(start: int) -> None:
+        some = slice(start, start + PIECE)
+        features = np.empty(rows[some].shape[::-1], np.float32)
+        for column, place in zip(columns, ranges, strict=True):
+            if column.categories:
+                features[place] = hot[column.name][some].T
+            else:
+                numbers = table[column.name][some]
+                features[place] = np.where(np.isnan(numbers), column.fill, numbers) - column.offset
+        rows[some] = features.T
+
+    with ThreadPoolExecutor(usable_cores()) as threads:
+        list(threads.map(fill, range(0, len(rows), PIECE)))
     return rows
 
 

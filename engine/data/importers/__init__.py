@@ -11,7 +11,6 @@ import numpy as np
 from ...errors import GlassnetError
 from ...nn.layer import Array
 from ...pictures import Framing, Preparation
-from ...pictures.handwriting.framing import measure_framing
 from ..dataset import TRAIN, Dataset, make_dataset
 from ..forms import blank_class, conform, matching_preparation, needs_preparing
 from ..names import tidy
@@ -83,6 +82,8 @@ def _sources(sources: list[str]) -> str:
 
 def _images(collector: Collector) -> tuple[Array, Preparation, Framing | None]:
     """Rows of pixels are kept as they are, unless the user asks for what they are not."""
+    from ...pictures.handwriting.framing import measure_framing  # SciPy is slow to import
+
     images, options = collector.images, collector.options
     if collector.preparation:
         return images, collector.preparation, None

@@ -12,6 +12,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from pyarrow import compute
 from pyarrow import csv as arrow_csv
 
 from ....errors import GlassnetError
@@ -19,12 +20,12 @@ from ....nn.layer import Array
 from ....system.machine import usable_cores
 from .. import limits
 from .layout import Layout
-from .lines import records, spaced, text_blocks
+from .lines import records, spaced, text_chunks
 from .values import Numbers, as_numbers, decimal_mark, is_number
 
 NO_VALUES = "Not a row of values."
 SUMMARY = re.compile(r"(grand )?(totals?|sum|summe|gesamt|average|mean)\b", re.IGNORECASE)
-Block = tuple[pa.Table, list[int], list[int]]
+Block = tuple[pa.Table, Array, list[int]]
 """Its rows, the line of each, and the lines that are no rows."""
 
 
@@ -51,19 +52,18 @@ def read_cells(layout: Layout, progress: Callable[[float], object] = lambda done
     blocks: list[Block] = []
     waiting: deque[Future[Block]] = deque()
     with ThreadPoolExecutor(cores := usable_cores()) as threads:
-        for first, lines, done in text_blocks(layout.entry, layout.encoding):
+        for first, text, done in text_chunks(layout.entry, layout.encoding):
+            limits.check(first * len(names), limits.MOST_CELLS, "cells")
             if first == 1:
-                limits.check_cells(int(len(lines) / max(done, 1e-9)) * len(names))
-            limits.check((first + len(lines)) * len(names), limits.MOST_CELLS, "cells")
-            lines, first = lines[max(layout.start - first, 0) :], max(first, layout.start)
-            lines = spaced(lines, layout.separator)
-            waiting.append(threads.submit(_block, layout, names, first, lines))
+                limits.check_cells(int(text.count("\n") / max(done, 1e-9)) * len(names))
+                first, text = layout.start, text.split("\n", layout.start - 1)[-1]
+            waiting.append(threads.submit(_block, layout, names, first, text))
             if len(waiting) > cores:
                 blocks.append(waiting.popleft().result())
             progress(done)
         blocks += [block.result() for block in waiting]
     frame = pa.concat_tables(block[0] for block in blocks).to_pandas()
-    frame.index = np.concatenate([np.array(block[1], np.int64) for block in blocks])
+    frame.index = np.concatenate([block[1] for block in blocks])
     ending = _closing_remarks(frame)
     remarks = [*layout.titles, *(line for block in blocks for line in block[2]), *ending]
     if len(frame) == len(ending):
@@ -72,16 +72,13 @@ def read_cells(layout: Layout, progress: Callable[[float], object] = lambda done
     return Cells(layout, frame.iloc[: len(frame) - len(ending)], skipped)
 
 
-def _block(layout: Layout, names: list[str], first: int, lines: list[str]) -> Block:
-    """At the speed of Arrow's parser, if every line is one whole row."""
+def _block(layout: Layout, names: list[str], first: int, text: str) -> Block:
+    """At the speed of Arrow's parser, if every line is one whole row or is empty."""
     mark, heading = layout.separator, max(layout.header, key=len, default="")
-    blank = f' \t"{mark}'
-    places = [
-        n for n, line in enumerate(lines, first) if line[:1] not in blank or line.strip(blank)
-    ]
-    text = "\n".join(lines if len(places) == len(lines) else [lines[n - first] for n in places])
-    spaced_quotes = '"' in text and f'{mark} "' in text
-    if not spaced_quotes and not (heading and heading[0] in text and _repeats(layout, text)):
+    text = "\n".join(spaced(text.split("\n"), mark)) if mark == " " else text
+    quoted = '"' in text
+    repeats = heading and heading[0] in text and all(name in text for name in layout.header)
+    if not repeats and not (quoted and f'{mark} "' in text):  # Arrow would keep those quotes
         with suppress(pa.ArrowInvalid):
             data = text.encode(errors="replace")
             table = arrow_csv.read_csv(
@@ -89,7 +86,7 @@ def _block(layout: Layout, names: list[str], first: int, lines: list[str]) -> Bl
                 arrow_csv.ReadOptions(
                     use_threads=False, block_size=len(data) + 1, column_names=names
                 ),
-                arrow_csv.ParseOptions(delimiter=mark),
+                arrow_csv.ParseOptions(delimiter=mark, ignore_empty_lines=False),
                 arrow_csv.ConvertOptions(
                     check_utf8=False,
                     column_types=dict.fromkeys(names, pa.large_string()),
@@ -97,8 +94,13 @@ def _block(layout: Layout, names: list[str], first: int, lines: list[str]) -> Bl
                     strings_can_be_null=True,
                 ),
             )
-            if len(table) == len(places):
+            places = np.arange(first, first + len(table))
+            if not quoted and not _may_be_blank(table[0]):
                 return table, places, []
+            filled = [bool(line.strip(f' \t"{mark}')) for line in text.split("\n")]
+            if len(filled) == len(table):
+                return table.filter(filled), places[filled], []
+    lines = text.split("\n")
     try:
         return _row_by_row(layout, names, first, lines)
     except csv.Error:
@@ -107,9 +109,8 @@ def _block(layout: Layout, names: list[str], first: int, lines: list[str]) -> Bl
         ) from None
 
 
-def _repeats(layout: Layout, text: str) -> bool:
-    """Whether the header may come again, as where files were joined."""
-    return all(name in text for name in layout.header)
+def _may_be_blank(cells: pa.ChunkedArray) -> bool:
+    return bool(cells.null_count or compute.any(compute.utf8_is_space(cells)).as_py())
 
 
 def _row_by_row(layout: Layout, names: list[str], first: int, lines: list[str]) -> Block:
@@ -129,7 +130,7 @@ def _row_by_row(layout: Layout, names: list[str], first: int, lines: list[str]) 
             rows.append([cell.strip() or None for cell in cells])
             places.append(line)
     columns = [pa.array([row[c] for row in rows], pa.large_string()) for c in range(width)]
-    return pa.table(columns, names), places, remarks
+    return pa.table(columns, names), np.array(places, int), remarks
 
 
 def _closing_remarks(frame: pd.DataFrame) -> Array:

@@ -28,10 +28,12 @@ def find_column(names: list[str], asked: str) -> str | None:
 def label_choices(frame: pd.DataFrame) -> dict[str, Choice]:
     """The columns that could be the label, the likeliest first."""
     rows = np.random.default_rng(0).choice(len(frame), min(len(frame), SAMPLE), replace=False)
-    sample, found = frame.iloc[np.sort(rows)], {}
+    rows, found = np.sort(rows), {}
     for name in frame:
-        counts = sample[name].value_counts()
         named = name.casefold() in SURE_NAMES | LIKELY_NAMES
+        if not named and frame[name].iloc[:SAMPLE].nunique() > SAMPLE / 2:
+            continue
+        counts = frame[name].iloc[rows].value_counts()
         if 2 * len(counts) > max(counts.sum(), 6) and not (named and len(frame) < FEW_CLASSES):
             continue
         classes = [tidy(cell) for cell in counts.index if not is_gap(cell)]

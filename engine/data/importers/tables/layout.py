@@ -61,7 +61,7 @@ def find_layout(entry: Entry, encoding: str, expected: frozenset[str] = frozense
         tried[separator := " "] = _rows(lines, " ")
     rows = tried[separator]
     width = max(_usual_width(rows)[0], 1)
-    header, first = _named_header(rows, expected) or _find_header(rows, width)
+    header, first = (expected and _named_header(rows, expected)) or _find_header(rows, width)
     if not rows[first:] or (width < 2 and len(expected) != 1):
         raise NoRowsError(f"{entry.name} has no rows of values, or only one column.")
     names = [] if header is None else rows[header][1]

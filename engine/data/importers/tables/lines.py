@@ -156,6 +156,14 @@ def numbers_its_columns(cells: list[str]) -> bool:
 
 
 def text_blocks(entry: Entry, encoding: str) -> Generator[tuple[int, list[str], float]]:
+    """`text_chunks`, as lines."""
+    with closing(text_chunks(entry, encoding)) as chunks:
+        for first, text, done in chunks:
+            yield first, text.split("\n"), done
+
+
+def text_chunks(entry: Entry, encoding: str) -> Generator[tuple[int, str, float]]:
+    """A line's number, whole lines from there, and the share of the file that has been read."""
     first, size = 1, 0
     with entry.open() as file:
         text = io.TextIOWrapper(file, encoding)
@@ -168,12 +176,13 @@ def text_blocks(entry: Entry, encoding: str) -> Generator[tuple[int, list[str], 
                     if quotes % 2:  # a quoted cell may hold line breaks
                         block += (rest := text.readline(limits.LONGEST_LINE))
                         quotes += rest.count('"')
-                lines = block.removeprefix("\ufeff").removesuffix("\n").split("\n")
                 size += len(block)
+                block = block.removeprefix("\ufeff").removesuffix("\n")
+                following = first + block.count("\n") + 1
                 limits.check_unpacked(size, entry.size)
-                limits.check(first + len(lines), limits.MOST_IMAGES, "lines")
-                yield first, lines, min(size / entry.size, 1)
-                first += len(lines)
+                limits.check(following, limits.MOST_IMAGES, "lines")
+                yield first, block, min(size / entry.size, 1)
+                first = following
         except UnicodeError:
             raise GlassnetError(
                 f"{entry.name} is not {encoding.upper()} text. Save it as UTF-8, or choose its "

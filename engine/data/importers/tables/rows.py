@@ -115,7 +115,7 @@ def _judge(
         if isinstance(values, pd.Categorical) and _names_parts(values):
             given = np.array([*map(named_part, values.categories), TRAIN], np.uint8)[values.codes]
             found[name] = Suspicion("says which rows are for training, validation and test")
-        elif pd.Series(values[rows]).nunique() < 2 and pd.Series(values).nunique() < 2:
+        elif len(pd.unique(values[rows])) < 3 and pd.Series(values).nunique() < 2:
             found[name] = Suspicion("has no two different values")
         elif suspicion := suspect(name, values[rows], labels[rows]):
             found[name] = suspicion

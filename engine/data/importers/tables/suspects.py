@@ -44,7 +44,7 @@ def suspect(name: str, values: Values, labels: Array) -> Suspicion | None:
     if power >= COPY and len(different) <= 3 * (labels.max() + 1):
         return SAME_CLASS
     if not isinstance(values, pd.Categorical) and filled == len(labels):
-        within = pd.Series(values).groupby(labels).transform("mean").to_numpy() - values
+        within = values - (np.bincount(labels, values) / np.bincount(labels).clip(1))[labels]
         if within.var() < 0.005 * values.var() and 3 * (labels.max() + 1) < len(labels):
             return SAME_VALUE
         changes = np.count_nonzero(np.diff(labels[np.lexsort((-labels, values))]))
@@ -75,7 +75,8 @@ def _identifies(name: str, values: Values, share: float, different: int) -> bool
 
 def _power(codes: Array, labels: Array) -> float:
     """How well the other rows with the same value tell a row's class: 0 is no better than none."""
-    pairs = pd.DataFrame({"code": codes, "label": labels}).value_counts()
-    commonest = pairs.groupby(level="code").max()
+    pairs, counts = np.unique(codes * (classes := labels.max() + 1) + labels, return_counts=True)
+    commonest = np.zeros(codes.max() + 1, int)
+    np.maximum.at(commonest, pairs // classes, counts)
     right, blind = commonest[commonest > 1].sum(), np.bincount(labels).max()
     return float((right - blind) / max(len(labels) - blind, 1))

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -92,9 +93,9 @@ def as_numbers(
         values = _parsed(plain)
     except ValueError:
         values = _parsed(plain.where(plain.str.fullmatch(PLAIN)))
+    if -LARGEST <= values.min() <= values.max() <= LARGEST:  # false for NaN
+        return Numbers(values, np.empty(0, int), guessed)
     rest = np.flatnonzero(~(abs(values) <= LARGEST))
-    if not len(rest):
-        return Numbers(values, rest, guessed)
     codes, written = cells.iloc[rest].fillna("").factorize()
     texts, values = [_bare(cell) for cell in written.tolist()], values.copy()
     values[rest] = np.array([_read(text, mark or ".") for text in texts])[codes]
@@ -104,7 +105,8 @@ def as_numbers(
 
 def sample_of(cells: "pd.Series") -> list[str]:
     """Some of the cells that are not empty, from all through the column."""
-    return list(cells.iloc[:: 1 + len(cells) // 200].dropna()) or list(cells.dropna()[:200])
+    some: list[str] = cells.iloc[:: 1 + len(cells) // 200].dropna().tolist()
+    return some or cells.dropna()[:200].tolist()
 
 
 def as_categories(cells: "pd.Series", known: tuple[str, ...] = ()) -> "pd.Categorical":
@@ -133,6 +135,7 @@ def as_categories(cells: "pd.Series", known: tuple[str, ...] = ()) -> "pd.Catego
     return pd.Categorical.from_codes(recoded[codes], pd.Index(categories, dtype=object))
 
 
+@lru_cache(4096)
 def _bare(cell: str) -> str:
     """Without currency, per cent, spaces between thousands, or an accountant's brackets."""
     text = ORNAMENT.sub("", unicodedata.normalize("NFKC", cell).replace("−", "-")).strip()
@@ -140,7 +143,9 @@ def _bare(cell: str) -> str:
 
 
 def _parsed(cells: "pd.Series") -> Array:
-    return np.asarray(cells.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan))
+    import pyarrow as pa
+
+    return np.asarray(pa.array(cells).cast(pa.float64()))
 
 
 def _read(text: str, mark: str) -> float:
