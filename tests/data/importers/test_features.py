@@ -81,6 +81,17 @@ def test_odd_lines_in_later_blocks(monkeypatch):
         read("t.csv", "\n".join([header, *lines, "1,2,3,4,5"]).encode())
 
 
+def test_stray_quotation_marks_do_not_swallow_rows():
+    text = birds().to_csv(index=False).replace("gull", '"gull', 1)
+    with pytest.raises(GlassnetError, match="line 3: a quotation mark is never closed"):
+        read("t.csv", text.encode())
+
+
+def test_a_column_that_is_filled_for_one_class_gives_it_away():
+    frame = birds().assign(label=lambda f: f.label == "auk", left=lambda f: f.wing.where(f.label))
+    assert not draft(frame).columns[-1].column
+
+
 def test_identifiers_and_giveaways_are_left_out_unless_kept():
     frame = birds()
     code, rng = pd.factorize(frame.label)[0], np.random.default_rng(0)

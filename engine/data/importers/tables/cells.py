@@ -120,7 +120,7 @@ def _row_by_row(layout: Layout, names: list[str], first: int, lines: list[str]) 
         where = f"{layout.entry.name}, line {line:,}"
         if any(map(str.strip, cells[width:])):
             raise GlassnetError(f"{where}: there are {len(cells):,} cells instead of {width:,}.")
-        if len(cells) < width and "\n" in cells[-1]:
+        if (len(cells) < width and "\n" in cells[-1]) or _swallows_rows(cells, layout.separator):
             raise GlassnetError(f"{where}: a quotation mark is never closed.")
         short = len(cells) < width and (len(cells) == 1 or cells[0].startswith("#"))
         cells = (cells + [""] * width)[:width]
@@ -131,6 +131,12 @@ def _row_by_row(layout: Layout, names: list[str], first: int, lines: list[str]) 
             places.append(line)
     columns = [pa.array([row[c] for row in rows], pa.large_string()) for c in range(width)]
     return pa.table(columns, names), np.array(places, int), remarks
+
+
+def _swallows_rows(cells: list[str], separator: str) -> bool:
+    """Whether a cell runs from one stray quotation mark to another, whole rows further on."""
+    each = len(cells) - 1
+    return each > 1 and any(0 < each * c.strip().count("\n") == c.count(separator) for c in cells)
 
 
 def _closing_remarks(frame: pd.DataFrame) -> Array:

@@ -34,11 +34,13 @@ def holds_features(entry: Entry, options: Options) -> bool:
         return True
     if _named_as_pixels(table, numeric):
         return False
-    shapes = (square_shape(len(numeric) - extra) for extra in range(3))
-    if not (shape := next(filter(None, shapes), None)):
-        return len(numeric) < MOST_NAMED
+    _, stem, alike = _names(table, numeric)
+    wide_and_nameless = len(numeric) >= MOST_NAMED and stem == "#"
+    counts = (len(numeric), len(numeric) - 1, len(numeric) - 2, alike * (alike >= FEWEST_TO_ASK))
+    if not (shape := next(filter(None, map(square_shape, counts)), None)):
+        return not wide_and_nameless
     asked_for_pictures = (options.size, options.colour, options.preparation) != (None, None, None)
-    if len(numeric) >= MOST_NAMED or asked_for_pictures or _like_pictures(table, numeric, shape):
+    if wide_and_nameless or asked_for_pictures or _like_pictures(table, numeric, shape):
         return False
     choices = {
         "features": Choice("features", "each column measures something of its own"),

@@ -114,8 +114,15 @@ def _find_header(rows: list[Row], width: int) -> tuple[int | None, int]:
     columns = [[row[c] for row in rest if c < len(row)] for c in range(len(cells))]
     repeating = [c for c, own in enumerate(columns) if 2 * len(set(own)) <= len(own)]
     fresh = [cells[c] not in columns[c] for c in repeating if c not in numeric]
-    is_header = numbers_its_columns(cells) or (fresh and all(fresh))
+    is_header = numbers_its_columns(cells) or _names_years(cells, numeric) or (fresh and all(fresh))
     return (first, first + 1) if is_header else (None, first)
+
+
+def _names_years(cells: list[str], numeric: list[int]) -> bool:
+    """As in 2019, 2020, label: rising whole numbers, and a word where the rows have numbers."""
+    own = [cells[c].strip() for c in sorted(numeric) if c < len(cells) and not is_gap(cells[c])]
+    years = [int(cell) for cell in own if cell.isdecimal() and len(cell) < 10]
+    return len(years) == sum(map(is_number, own)) < len(own) and years == sorted(set(years))
 
 
 def _filled(cells: list[str]) -> list[str]:

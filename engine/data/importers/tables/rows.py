@@ -55,7 +55,10 @@ def draft_rows(entries: list[Entry], collector: Collector, origin: str) -> Draft
     suspicions |= {n: Suspicion("is empty in the training rows") for n in used if n not in columns}
     if not columns:
         why = "".join(f' "{name}" {each.reason}.' for name, each in list(suspicions.items())[:3])
-        raise GlassnetError(f"{origin} has no column to learn from, besides its label.{why}")
+        raise GlassnetError(
+            f"{origin} has no column to learn from, besides its label.{why} "
+            "--keep-column uses one all the same."
+        )
     features = sum(len(column.feature_names) for column in columns.values())
     limits.check(features, limits.MOST_FEATURES, "features, with one for each category")
     limits.check_cells(features * len(labels), bytes_each=8)

@@ -12,8 +12,21 @@ from ....nn.layer import Array
 from ...encoding import Values
 from ..parts import words
 
-ID_WORDS = {"id", "uuid", "guid", "index", "idx", "key", "serial", "rowid", "unnamed"}
-NUMBERING_WORDS = {"no", "nr", "number", "code", "ref", "row", "phone", "account", "ticket"}
+ID_WORDS = {"id", "uuid", "guid", "serial", "rowid", "unnamed"}
+NUMBERING_WORDS = {
+    "index",
+    "idx",
+    "key",
+    "no",
+    "nr",
+    "number",
+    "code",
+    "ref",
+    "row",
+    "phone",
+    "account",
+    "ticket",
+}
 FEWEST_ROWS = 12
 """Among fewer, any column may look like either by chance."""
 COPY, TELLING = 0.98, 0.95
@@ -27,6 +40,7 @@ class Suspicion(NamedTuple):
     leave_out: bool = True
 
 
+IDENTIFIER = Suspicion("looks like an identifier: nearly every row has its own")
 SAME_CLASS = Suspicion("gives the label away: each value goes with one class")
 SAME_VALUE = Suspicion("gives the label away: it is all but constant within each class")
 GIVEAWAYS = SAME_CLASS, SAME_VALUE
@@ -36,10 +50,17 @@ def suspect(name: str, values: Values, labels: Array) -> Suspicion | None:
     """For a sample of the rows, in the file's order."""
     codes, different = pd.factorize(values)
     filled = int((codes >= 0).sum())
-    if filled < FEWEST_ROWS and len(labels) < 2 * FEWEST_ROWS:
+    share, named = len(different) / max(filled, 1), words(name)
+    whole = isinstance(values, pd.Categorical) or not (np.nan_to_num(values) % 1).any()
+    named_as_id = whole and bool(ID_WORDS.intersection(named[:1] + named[-1:]))
+    if named_as_id and share > 0.5:
+        return IDENTIFIER
+    if len(labels) < FEWEST_ROWS:
         return None
-    if _identifies(name, values, len(different) / max(filled, 1), len(different)):
-        return Suspicion("looks like an identifier: nearly every row has its own")
+    if whole and filled >= FEWEST_ROWS and _identifies(named, values, share, len(different)):
+        return IDENTIFIER
+    if _power((codes < 0).astype(int), labels) >= COPY:
+        return Suspicion("gives the label away: it is empty for one class and filled for the other")
     power = _power(codes + 1, labels)
     if power >= COPY and len(different) <= 3 * (labels.max() + 1):
         return SAME_CLASS
@@ -55,20 +76,16 @@ def suspect(name: str, values: Values, labels: Array) -> Suspicion | None:
     if power >= TELLING:
         reason = "may give the label away: it tells the class by itself. Is it known beforehand?"
         return Suspicion(reason, leave_out=False)
+    if named_as_id and len(different) > FEWEST_ROWS:
+        return Suspicion("is named like an identifier, though its values repeat", leave_out=False)
     return None
 
 
-def _identifies(name: str, values: Values, share: float, different: int) -> bool:
-    """`share` is of different values among the cells."""
-    named = words(name)
+def _identifies(named: list[str], values: Values, share: float, different: int) -> bool:
+    """Of text or whole numbers. `share` is of different values among the cells."""
     if isinstance(values, pd.Categorical):
         return share > 0.9 or (share > 0.5 and different > 20)
-    numbers = values[~np.isnan(values)]
-    if not len(numbers) or (numbers % 1).any():
-        return False
-    if ID_WORDS.intersection(named[-1:] + named[:1]) - {"index", "key"} and share > 0.5:
-        return True
-    steps = np.diff(numbers)
+    steps = np.diff(numbers := values[~np.isnan(values)])
     counts_up = (steps > 0).all() or (steps < 0).all() or np.ptp(numbers) < 1.05 * different
     return share == 1 and bool(counts_up or (ID_WORDS | NUMBERING_WORDS).intersection(named))
 
