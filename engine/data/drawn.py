@@ -22,7 +22,7 @@ from pydantic import AwareDatetime, PositiveInt
 
 from ..errors import GlassnetError
 from ..nn.layer import Array
-from ..pictures import Preparation
+from ..pictures import PHOTO_SHAPE, Preparation
 from ..system.files import FORMAT, Versioned, atomic_file, atomic_folder, read_json, write_json
 from .dataset import Dataset, make_dataset
 from .names import checked, tidy
@@ -215,8 +215,6 @@ class Sketchbook:
 
 def start_sketchbook(name: str, classes: Iterable[str], *, things: bool = False) -> Sketchbook:
     """For drawings and writing, in MNIST's form; or for photos of `things`, in colour."""
-    from .forms import PHOTO_SHAPE
-
     cover = Cover(
         name=free_name(name),
         classes=_distinct(classes),

@@ -1,19 +1,16 @@
 """Telling from a dataset's pictures how new ones should be prepared to look like them."""
 
 from collections.abc import Callable, Sequence
-from typing import Final
 
 import numpy as np
 from PIL import Image, ImageFilter, ImageOps
 
 from ..nn.layer import Array
 from ..pictures import Framing, Preparation
-from ..pictures.handwriting.framing import looks_like_strokes
 from ..pictures.prepare import PictureShape, prepare
 from .dataset import DatasetInfo
 
 SAMPLE = 500
-PHOTO_SHAPE: Final = (224, 224, 3)
 SMALLEST_PHOTO = 96
 """With shorter sides than this, a pretrained network has too little to look at."""
 
@@ -37,6 +34,8 @@ def light_on_black(images: Array) -> bool:
 
 def matching_preparation(images: Array) -> Preparation:
     """For pictures that are stored as they came: the preparation that imitates them best."""
+    from ..pictures.handwriting.framing import looks_like_strokes  # SciPy is slow to import
+
     if images.shape[3] == 3 or not light_on_black(images):
         return "none"
     ink = _sample(images)[..., 0] > 40

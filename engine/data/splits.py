@@ -5,10 +5,13 @@ from hashlib import blake2b
 import numpy as np
 
 from ..nn.layer import Array
+from ..pictures import PHOTO_SHAPE
 from .dataset import SPLIT_SEED, TEST, TRAIN, VALIDATION
 
 FEWEST = {TEST: 4, VALIDATION: 3}
 """A class with fewer pictures than this left keeps them all for training."""
+PHOTOS_FOR_A_TEST = 12
+"""For each class. With fewer, every photo helps training, and a test of one would say nothing."""
 
 
 def split(
@@ -31,8 +34,10 @@ def split(
     _, first, group = np.unique(keys, return_index=True, return_inverse=True)
     chosen = np.full(len(first), TEST, np.uint8)
     np.minimum.at(chosen, group, parts)
+    photos = images.shape[1:] == PHOTO_SHAPE
+    untested = photos and len(first) < PHOTOS_FOR_A_TEST * (labels.max() + 1)
     for part, fewest in FEWEST.items():
-        if part not in parts:
+        if part not in parts and not (untested and part == TEST):
             free = np.flatnonzero(chosen == TRAIN)
             spare = np.bincount(labels[first[free]], minlength=labels.max() + 1) >= fewest
             if recordings is None or spare.all():

@@ -1,10 +1,12 @@
 """Opening a picture, and preparing it as a network's input."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Final, Literal
 
 from pydantic import BaseModel, Field
 
 Preparation = Literal["handwriting", "object", "none"]
+PHOTO_SHAPE: Final = (224, 224, 3)
+"""That of the photos which the pretrained network learnt from."""
 Share = Annotated[float, Field(gt=0, le=1)]
 
 

@@ -14,13 +14,13 @@ from numpy.testing import assert_allclose
 from PIL import Image, ImageDraw
 
 from engine.cli.training import chosen_config
-from engine.data.forms import PHOTO_SHAPE
 from engine.data.importers import import_dataset
 from engine.errors import GlassnetError
 from engine.explain.attribution import heat_map
 from engine.explain.diagnosis import diagnose
 from engine.export.formats import export_bytes
 from engine.fast.large_images import FirstLayers
+from engine.pictures import PHOTO_SHAPE
 from engine.runs import archive
 from engine.runs.state import amend
 from engine.runs.store import SOFTER, all_runs, create_run
@@ -102,7 +102,7 @@ def test_it_must_come_first(layers):
 
 
 def test_photos_choose_their_preset_unless_one_is_named(balls):
-    assert balls.info.shape == PHOTO_SHAPE
+    assert (balls.info.shape, balls.info.sizes) == (PHOTO_SHAPE, (10, 2, 0))
     assert chosen_config(None, dataset="balls") == recipe(balls.info) == moved_to(preset(), "balls")
     assert moved_to(recipe(balls.info), "mnist") == preset()
     assert recipe(balls.info).preset == "photos"
@@ -112,7 +112,7 @@ def test_photos_choose_their_preset_unless_one_is_named(balls):
 def test_a_photos_run_learns_and_travels(balls, offline):
     run, seen = create_run(recipe(balls.info).replace(epochs=8)), []
     state = train(run, watch=seen.append)
-    assert (state.status, state.val_accuracy, state.test_accuracy) == ("finished", 1, 1)
+    assert (state.status, state.val_accuracy) == ("finished", 1)
     assert any(each.features_done is not None for each in seen) and diagnose(run) is None
     assert all(run.snapshot_path(step).stat().st_size < 20_000 for step in run.snapshots())
 

@@ -11,11 +11,11 @@ from PIL import Image
 
 from ...errors import GlassnetError
 from ...nn.layer import Array
-from ...pictures import Preparation
+from ...pictures import PHOTO_SHAPE, Preparation
 from ...pictures.open import LONGEST, MOST_BYTES, SUFFIXES, open_picture
 from ...pictures.prepare import PictureShape, prepare
 from ...system.machine import usable_cores
-from ..forms import PHOTO_SHAPE, SMALLEST_PHOTO, light_on_black, look_photographed, look_written
+from ..forms import SMALLEST_PHOTO, light_on_black, look_photographed, look_written
 from ..names import natural, tidy
 from . import limits
 from .collector import Collector
