@@ -78,6 +78,10 @@ def test_terms_and_bias_add_up_to_what_each_layer_put_out(layers, channels, clas
             rest = unpack(now["rest"]) if "rest" in now else 0
             total = ((terms + rest).T + unpack(now["bias"])).T
             np.testing.assert_allclose(total, unpack(now.get("summed", now["active"])), atol=2e-3)
+        if column["kind"] == "depthwise":
+            window, kernel = unpack(now["read"])[:, :3, :3], unpack(column["kernels"])[:, 0]
+            total = (window * kernel).sum(axis=(1, 2)) + unpack(now["bias"])
+            np.testing.assert_allclose(total, unpack(now["summed"])[:, 0, 0], atol=2e-3)
         if "inputs" in now:
             products = unpack(now["inputs"]) * unpack(now["weights"])
             np.testing.assert_allclose(products, unpack(now["terms"]), atol=1e-3)

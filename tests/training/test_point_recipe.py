@@ -9,9 +9,12 @@ from engine.data.clicked_points import as_clicked, save_points
 from engine.data.dataset import make_dataset, write_dataset
 from engine.data.user_datasets import delete_dataset, folder_of
 from engine.errors import GlassnetError
+from engine.explain.diagnosis import diagnose
 from engine.nn.loss import score
 from engine.training.point_recipe import inputs_of, with_inputs
 from engine.training.recipes import recipe
+
+NOISY = points_name("moons", noise=0.8, points=60)
 
 
 def trained_on(name, inputs="xy", **changes):
@@ -30,8 +33,7 @@ def test_each_pattern_is_learnt_with_nothing_set(name):
 
 
 def test_few_noisy_points_are_overfitted_and_l2_cures_it():
-    name = points_name("moons", noise=0.8, points=60)
-    (fit, unseen), (held, cured) = trained_on(name), trained_on(name, l2=0.01)
+    (fit, unseen), (held, cured) = trained_on(NOISY), trained_on(NOISY, l2=0.01)
     assert fit[1] - unseen[1] > 0.1
     assert held[1] - cured[1] < (fit[1] - unseen[1]) / 2
     assert cured[1] > unseen[1]
@@ -43,6 +45,17 @@ def test_the_right_inputs_let_one_neuron_learn_a_curve(name, inputs):
     assert trained_on(name, layers="")[1][1] < 0.7
     assert trained_on(name, inputs, layers="")[1][1] > 0.97
     assert inputs_of(with_inputs(recipe(load_dataset(name).info), inputs)) == inputs
+
+
+@pytest.mark.parametrize(
+    ("name", "changes", "fault"),
+    [("xor", {"layers": "", "epochs": 10}, "Too simple"), (NOISY, {}, "Overfitting")],
+)
+def test_diagnosis_names_the_fault_and_its_fix_helps(home, name, changes, fault):
+    before = train(run := create_run(recipe(load_dataset(name).info).replace(**changes)))
+    finding = diagnose(run)
+    assert finding.fault == fault
+    assert trained_on(name, **dict(finding.fixed))[1][1] > before.test_accuracy + 0.03
 
 
 def test_a_name_gives_the_very_same_points_in_every_version():

@@ -24,7 +24,8 @@ class Evidence:
         self.diverged = self.state.status == "diverged"
         self.rates = [self.config.rate_at(0), *(rate for _, rate in self.config.rate_changes)]
         self.jce, self.accuracy, self.chance = _score(Snapshot.of(run, self.state.step))
-        self.scores = f"it gets {self.accuracy:.0%} of its training images right"
+        example = run.record.dataset.example
+        self.scores = f"it gets {self.accuracy:.0%} of its training {example}s right"
         self.guessing_jce = log(len(run.record.dataset.classes))
         self.poor = self.accuracy < self.beyond_chance(0.75)
         curve = run.curve()

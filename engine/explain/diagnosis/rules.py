@@ -19,8 +19,10 @@ from .evidence import GOOD, Evidence
 from .finding import Finding
 from .pilot import usual_rate
 from .step_size import crushing_l2, dead_layer, rate_too_high, rate_too_low, slow_l2
+from .straight_line import only_a_line
 
 ENOUGH_STEPS = 100
+ROW_L2 = 0.01
 
 
 def _photos_from_scratch(case: Evidence) -> Finding | None:
@@ -103,17 +105,20 @@ def _dead(case: Evidence) -> Finding | None:
 
 def _overfitting(case: Evidence) -> Finding | None:
     """A pretrained network always learns a small set by heart, and dropout would not help it."""
-    if not case.run.record.dataset.can_choose or not len(case.epochs) or is_pretrained(case.config):
+    info = case.run.record.dataset
+    if not info.can_choose or not len(case.epochs) or is_pretrained(case.config):
         return None
     jces, accuracy = case.epochs["val_jce"], case.epochs["val_accuracy"][-1]
-    evidence = (
-        f"It gets {case.accuracy:.1%} of its training images right, but {accuracy:.1%} of new ones"
-    )
+    evidence = f"It gets {case.accuracy:.1%} of its training {info.example}s right, "
+    evidence += f"but {accuracy:.1%} of new ones"
     if jces[-3:].min() > max(1.25 * jces.min(), 2 * case.jce):
         lowest = f"{jces.min():.3g} in epoch {case.epochs['epoch'][jces.argmin()]:.0f}"
         evidence += f", and validation JCE has risen from {lowest} to {jces[-1]:.3g}"
     elif case.accuracy - accuracy < (0.1 if case.accuracy >= GOOD else 0.2) or case.poor:
         return None
+    if not info.has_images:
+        l2 = max(ROW_L2, float(f"{3 * case.config.l2:.1g}"))
+        return case.finding("Overfitting", "data", f"{evidence}.", f"Use an L2 of {l2:g}", l2=l2)
     changes: dict[str, Any] = {}
     layers = case.config.hidden_layers()
     if layers and not any(isinstance(layer, Dropout) for layer in layers):
@@ -150,6 +155,6 @@ def _swapped(case: Evidence, old: Any, new: Layer) -> str:
 
 
 RULES: tuple[Callable[[Evidence], Finding | None], ...] = (
-    *(_photos_from_scratch, _huge_start, _zeros, _brief, crushing_l2, rate_too_high, _vanishing),
-    *(rate_too_low, slow_l2, _dead, _overfitting, _stalled),
+    *(_photos_from_scratch, _huge_start, _zeros, _brief, only_a_line, crushing_l2),
+    *(rate_too_high, _vanishing, rate_too_low, slow_l2, _dead, _overfitting, _stalled),
 )

@@ -8,6 +8,8 @@ from engine.nn.layer import Array
 from ..images import gallery
 from ..rows.figures import row_table
 
+MOST_ROWS = 5
+
 
 def show_examples(dataset: Dataset, rows: Array, size: int) -> None:
     """With their labels, if there are several. `size` is an image's height."""
@@ -16,4 +18,4 @@ def show_examples(dataset: Dataset, rows: Array, size: int) -> None:
     if info.has_images:
         st.html(gallery(examples, labels, size=size))
     else:
-        row_table(info, examples, {"Label": labels} if labels else {}, lines=5)
+        row_table(info, examples[:MOST_ROWS], {"Label": labels[:MOST_ROWS]} if labels else {})

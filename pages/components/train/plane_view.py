@@ -62,11 +62,13 @@ def _draw(
         else:
             on_event(event)
         st.rerun()
+    if dragged:
+        extras["growing"] = False
     plane_diagram(
         key, dragged or models, dataset, height=HEIGHT, actions=ACTIONS if dragged else {},
         on_drag=lambda model: state.update({slot: {owner: model}}),
         on_event=lambda event: state.update({f"{key}-event": event}),
-        **extras | ({"growing": False} if dragged else {}),
+        **extras,
     )  # fmt: skip
 
 

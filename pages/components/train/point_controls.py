@@ -19,7 +19,7 @@ from ..text import plain
 from ..widget_keys import key_showing
 from .own_points import own_points
 
-LADDERS = {
+LADDERS: dict[str, list[float]] = {
     "noise": [step / 20 for step in range(21)],
     "points": [10, 20, 30, 40, 60, 80, 100, 150, 200, 300, 400, 600, 1000, 2000],
 }
