@@ -11,10 +11,9 @@ from pages.components.learn.footer import exercises, try_it
 from pages.components.learn.maths_check import maths_check
 from pages.components.learn.number_grid import STYLE
 
-CHAPTER, LESSON, CHECK = "learn.view", "learn.lesson.view", "check"
+CHAPTER, CHECK = "learn.view", "check"
 NAMES = {key: f"{n}\u00a0{chapter.name}" for n, (key, chapter) in enumerate(CHAPTERS.items(), 1)}
 NAMES[CHECK] = "Check the maths"
-SCREENS = [(key, lesson) for key, chapter in CHAPTERS.items() for lesson in chapter.lessons]
 
 
 def render(title_row: DeltaGenerator) -> None:
@@ -27,12 +26,13 @@ def render(title_row: DeltaGenerator) -> None:
         maths_check()
         return
     chapter = CHAPTERS[key]
-    lesson = next(iter(chapter.lessons))
+    lessons, choice = list(chapter.lessons), f"learn.{key}.view"
+    lesson = lessons[0]
     with st.container(horizontal=True, vertical_alignment="center", key="heading"):
         st.header(chapter.title, anchor=False, width="content")
-        if len(chapter.lessons) > 1:
+        if len(lessons) > 1:
             lesson = kept(
-                st.pills, "Lesson", LESSON, lesson, options=chapter.lessons, format_func=_short,
+                st.pills, "Lesson", choice, lesson, options=lessons, format_func=_short,
                 required=True, label_visibility="collapsed", wrap=True,
             )  # fmt: skip
     with st.container(key="screen"), guard():
@@ -41,18 +41,20 @@ def render(title_row: DeltaGenerator) -> None:
         try_it(chapter.own_challenges.get(lesson, chapter.challenge))
         if chapter.exercises:
             exercises(chapter.exercises)
-        following = [*SCREENS, (CHECK, "")][SCREENS.index((key, lesson)) + 1]
-        name = following[1] if following[0] == key else NAMES[following[0]]
-        st.button(f"On to {_short(name)}", type="primary", on_click=_open, args=following)
+        if later := lessons[lessons.index(lesson) + 1 :]:
+            _on_to(_short(later[0]), choice, later[0])
+        else:
+            following = list(NAMES)[list(NAMES).index(key) + 1]
+            _on_to(NAMES[following], CHAPTER, following)
 
 
 def _short(lesson: str) -> str:
     return lesson.replace(EXPERIMENT, ":material/science: ")
 
 
-def _open(chapter: str, lesson: str) -> None:
-    address.choose(CHAPTER, chapter)
-    address.choose(LESSON, lesson)
+def _on_to(name: str, choice: str, value: str) -> None:
+    """One choice changes, so that Back undoes it in one step."""
+    st.button(f"On to {name}", type="primary", on_click=address.choose, args=[choice, value])
 
 
 if __name__ == "__main__":

@@ -23,6 +23,10 @@ def test_a_chapter_survives_a_reload_and_leads_to_train(app):
     see(app, "1 × 0.5 + 2 × 0.3 + 0.1 = 1.2")
     app.reload()
     see(app, "1 × 0.5 + 2 × 0.3 + 0.1 = 1.2")
+    press(app, "On to")
+    see(app, "238,510 weights")
+    app.go_back()
+    see(app, "1 × 0.5 + 2 × 0.3 + 0.1 = 1.2")
     press(app, "Exercise")
     with app.expect_download() as download:
         press(app, "Download my_dense.py")

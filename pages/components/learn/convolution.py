@@ -54,15 +54,20 @@ def on_a_picture() -> None:
             )
             first = next(iter(KERNELS))
             kernel = kept(st.selectbox, "Kernel", "learn.kernel", first, options=KERNELS, **hidden)
-            with st.popover("Change"):
-                F, (s, p) = _kernel_editor(kernel), _geometry("picture", 4, 3)
+    words = right.container()
+    with right, st.container(horizontal=True, gap="medium"):
+        with st.container(width="content"):
+            F = _kernel_editor(kernel)
+        with st.container():
+            s, p = _geometry("picture", 4, 3)
+    with left:
         X = lesson.sample_picture(name)
         sliding = lesson.slide(X, F, s, p)
         size = len(sliding.output)
         at = _position(size, f"learn.window-{size}", size // 2 * size + size // 3)
         st.html(figures.pictures(sliding, *at))
         st.html(figures.window_sum(sliding, *at))
-    with right:
+    with words:
         explain(
             "A picture $X$ is a grid of numbers. Lay a small grid of weights on it, the *kernel* "
             "$F$. Multiply the numbers that meet, and add them up. Then slide it on. This is "
@@ -70,7 +75,7 @@ def on_a_picture() -> None:
             "their pattern wherever it is. Orange is above zero, and blue below.",
             "O = X * F",
             [sliding.worked("O", *at), lesson.worked_size(len(X), len(F), s, p)],
-            Conv.forward, part="forward",
+            Conv.forward, part="forward", since="F =",
         )  # fmt: skip
 
 
@@ -172,7 +177,7 @@ def _position(size: int, choice: str, start: int = 0) -> tuple[int, int]:
 def _kernel_editor(kernel: str) -> Array:
     F, number = np.array(KERNELS[kernel], float), list(KERNELS).index(kernel)
     for i, row in enumerate(F):
-        with st.container(horizontal=True, gap="xsmall"):
+        with st.container(horizontal=True, gap="xsmall", width="content"):
             for j, value in enumerate(row.tolist()):
                 name = f"learn.F{number}-{i + 1}{j + 1}"
                 row[j] = kept(
