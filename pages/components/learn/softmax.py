@@ -22,6 +22,7 @@ def scores() -> None:
         ]  # fmt: skip
         bars = {"type": "bar", "x": ANIMALS, "y": chances(Z), "texttemplate": "%{y:.1%}"}
         bars |= {"marker": {"color": [BLUE, GREY, GREY]}, "hoverinfo": "skip"}
+        bars |= {"textposition": "outside", "cliponaxis": False}
         axis = {"title": {"text": "Probability A"}, "range": [0, 1], "tickformat": ".0%"}
         figure = {"data": [bars], "layout": {"yaxis": axis, "showlegend": False}}
         chart(figure, "chances", height=280, label="The probability of each animal")
