@@ -63,7 +63,8 @@ def _editing(switch: DeltaGenerator, run: Run) -> bool:
     """
     config, state = address.settings(), st.session_state
     planned = config.dataset, config.layers
-    earlier_run, earlier_plan = state.get("edited-beside", (run.id, None))
+    reloaded = address.choice(EDITING) is not None
+    earlier_run, earlier_plan = state.get("edited-beside", (run.id, planned if reloaded else None))
     state["edited-beside"] = run.id, planned
     if earlier_run != run.id:
         address.choose(EDITING, False)

@@ -17,10 +17,10 @@ from engine.training.recipes import recipe
 NOISY = points_name("moons", noise=0.8, points=60)
 
 
-def trained_on(name, inputs="xy", **changes):
+def trained_on(name, terms="xy", **changes):
     """JCE and accuracy on the training points and on the test points."""
     dataset = load_dataset(name)
-    with Trainer(with_inputs(recipe(dataset.info).replace(**changes), [*inputs])) as trainer:
+    with Trainer(with_inputs(recipe(dataset.info).replace(**changes), [*terms])) as trainer:
         while not trainer.finished:
             trainer.train_epoch()
     logits = trainer.model().logits(dataset.images)
