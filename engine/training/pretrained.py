@@ -107,7 +107,7 @@ def fetch_weights(progress: Callable[[float], object] = lambda done: None) -> No
             self.n += n or 0
             progress(min(self.n / SIZE, 1))
 
-    constants.HF_HUB_DISABLE_TELEMETRY = True
+    constants.HF_HUB_DISABLE_TELEMETRY = constants.HF_HUB_DISABLE_XET = True
     reason: object = "the file arrived damaged"
     try:
         if not hub.try_to_load_from_cache(REPOSITORY, FILE, revision=REVISION):
