@@ -54,7 +54,8 @@ import onnxruntime
 def run(path, pixels):
     model = onnxruntime.InferenceSession(path)
     classes = json.loads(model.get_modelmeta().custom_metadata_map["classes"])
-    return classes, model.run(["probabilities"], {"pixels": pixels})[0]
+    name = "pixels" if pixels.ndim == 4 else "features"
+    return classes, model.run(["probabilities"], {name: pixels})[0]
 """,
     "torch": """
 import importlib, torch, zipfile
@@ -68,7 +69,7 @@ def run(path, pixels):
 
 def random_model(layers, shape, inputs="z-score"):
     rng = np.random.default_rng(0)
-    mean, deviation = rng.uniform(60, 130, (2, shape[2])).tolist()
+    mean, deviation = rng.uniform(60, 130, (2, shape[-1])).tolist()
     info = DatasetInfo(
         name="made-up", classes=CLASSES, shape=shape, sizes=(1, 0, 0), digest="",
         mean=mean, deviation=deviation,
@@ -180,6 +181,18 @@ def test_the_snippet_frames_a_photo_as_the_runs_dataset_is_framed(mnist, tmp_pat
     Path("m.onnx").write_bytes(export_bytes(model, "onnx"))
     exec(snippet(model, "onnx", "m.onnx").replace("glassnet.engine", "engine"), names := {})
     assert framing and (names["pixels"] == classify(model, "photo.jpg").prepared.pixels).all()
+
+
+def test_the_snippet_for_unprepared_photos_needs_no_glassnet(tmp_path, monkeypatch):
+    model = random_model("", (5, 4, 3))
+    monkeypatch.chdir(tmp_path)
+    Image.new("RGB", (90, 60), "teal").save("photo.jpg")
+    Path("m.onnx").write_bytes(export_bytes(model, "onnx"))
+    exec(code := snippet(model, "onnx", "m.onnx"), names := {})
+    assert "glassnet" not in code
+    assert names["probabilities"].max() == pytest.approx(
+        classify(model, "photo.jpg").confidence, 1e-4
+    )
 
 
 def test_an_unknown_format_is_refused():

@@ -167,14 +167,15 @@ def _one_class(dataset: Dataset, label: int) -> None:
 
 
 def _rows(dataset: Dataset, rows: Array) -> None:
-    info, some = dataset.info, rows[:: -(-len(rows) // ROWS_SHOWN) or 1]
+    info, some = dataset.info, np.random.default_rng(0).permutation(rows)[:ROWS_SHOWN]
     first = {
         info.label_column or "Class": np.array(info.classes)[dataset.labels[some]],
         "Part": np.array(list(PARTS))[dataset.parts[some]],
     }
     row_table(info, dataset.images[some], first)
-    sample = f"An even sample: {len(some):,} of " * (len(some) < len(rows))
-    st.caption(f"{sample}{len(rows):,} {info.example}s" + ", with any gaps filled." * info.is_table)
+    sample = f"{len(some):,} of " * (len(some) < len(rows))
+    filled = " and with any gaps filled" * info.is_table
+    st.caption(f"{sample}{len(rows):,} {info.example}s, shuffled{filled}.")
 
 
 def _page(count: int, each: int, subject: str) -> list[int]:
