@@ -1,9 +1,11 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
 from engine.lessons.exercises import exercise_file
 from engine.runs.store import list_runs
-from pages.components.learn.chapters import CHAPTERS
+from pages.components.learn.chapters import CHAPTERS, EXPERIMENT
 
 FAULTS = ".katex-error, [data-testid=stAlertContentError]"
 
@@ -40,16 +42,17 @@ def test_a_chapter_survives_a_reload_and_leads_to_train(app):
 @pytest.mark.soak
 def test_a_student_goes_through_the_whole_course(app):
     app.goto("/learn?preset=lenet")
-    for chapter in CHAPTERS.values():
-        for lesson in chapter.lessons:
-            app.wait_for_timeout(700)
-            expect(app.get_by_role("heading", name=chapter.title)).to_be_visible()
-            expect(app.locator(FAULTS)).to_have_count(0)
-            if lesson.endswith("Zero start"):
+    chapters = list(CHAPTERS.values())
+    for chapter, after in zip(chapters, [*(c.name for c in chapters[1:]), "maths"], strict=True):
+        names = [lesson.removeprefix(EXPERIMENT) for lesson in chapter.lessons]
+        for name, following in zip(names, [*names[1:], after], strict=True):
+            onward = app.get_by_role("button", name=re.compile(f"On to.* ?{following}$"))
+            expect(onward).to_be_in_viewport(ratio=1)
+            see(app, chapter.title)
+            if name == "Zero start":
                 press(app, "Run the experiment")
                 see(app, "can do no better than guess")
-            expect(app.get_by_role("button", name="On to")).to_be_in_viewport(ratio=1)
-            press(app, "On to")
+            onward.click()
     press(app, "Check by nudging")
     see(app, "The maths checks out")
     see(app, "conv 6 kernel=5 padding=same")

@@ -20,9 +20,11 @@ def scores() -> None:
                  min_value=-3.0, max_value=3.0, step=0.1, format="%.1f")
             for column, animal, start in zip(st.columns(3), ANIMALS, (0.5, 1.5, -1.0), strict=True)
         ]  # fmt: skip
-        bars = {"type": "bar", "x": ANIMALS, "y": chances(Z), "texttemplate": "%{y:.1%}"}
-        bars |= {"marker": {"color": [BLUE, GREY, GREY]}, "hoverinfo": "skip"}
-        bars |= {"textposition": "outside", "cliponaxis": False}
+        bars = {
+            "type": "bar", "x": ANIMALS, "y": chances(Z), "marker": {"color": [BLUE, GREY, GREY]},
+            "texttemplate": "%{y:.1%}", "textposition": "outside", "cliponaxis": False,
+            "hoverinfo": "skip",
+        }  # fmt: skip
         axis = {"title": {"text": "Probability A"}, "range": [0, 1], "tickformat": ".0%"}
         figure = {"data": [bars], "layout": {"yaxis": axis, "showlegend": False}}
         chart(figure, "chances", height=280, label="The probability of each animal")
