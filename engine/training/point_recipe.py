@@ -12,7 +12,7 @@ from .presets import DEFAULT_PRESET, preset
 
 HIDDEN = {
     "blobs": "",
-    "xor": "dense 4, tanh, dense 4, tanh",
+    "xor": "dense 8, tanh, dense 4, tanh",
     "circles": "dense 6, tanh",
     "moons": "dense 8, tanh, dense 8, tanh",
 }
