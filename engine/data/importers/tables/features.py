@@ -14,6 +14,7 @@ from ..collector import Options, square_shape
 from ..entries import Entry, suffix
 from .layout import NoRowsError, find_layout
 from .lines import NUMBER, NotPixelsError, Table, count_numbers, open_table
+from .values import LARGEST
 
 FEWEST_PIXELS, MOST_NAMED = 25, 196
 """Fewer columns seldom make a picture, and nobody names more than these by hand."""
@@ -81,7 +82,8 @@ def _named_as_pixels(table: Table, numeric: list[int]) -> bool:
 def _values(table: Table, columns: list[int]) -> Array:
     """Of the first rows, with NaN for what is no number."""
     cells = ((row[c].replace(",", ".") for c in columns) for row in table.sample)
-    return np.array([[float(c) if NUMBER.fullmatch(c) else np.nan for c in row] for row in cells])
+    values = np.array([[float(c) if NUMBER.fullmatch(c) else np.nan for c in row] for row in cells])
+    return np.asarray(values.clip(-LARGEST, LARGEST))
 
 
 def _evidence(table: Table, numeric: list[int]) -> str | None:
