@@ -77,7 +77,8 @@ def _draggable(name: str, start: Model, dataset: Dataset) -> Model:
         address.choose(choice, [round(weight, 2) for weight in dragged.weights.tolist()])
 
     model = lesson.with_weights(start, address.choice(choice))
-    plane_diagram(name, model, dataset, label="weights to drag", height=400, on_drag=keep)
+    with st.container(key="draggable"):
+        plane_diagram(name, model, dataset, label="weights to drag", height=400, on_drag=keep)
     right, count = lesson.right_answers(model, dataset, dataset.train), len(dataset.train)
     with st.container(horizontal=True, vertical_alignment="center"):
         done = ":green[**Done.**] " * (right == count)
