@@ -13,7 +13,7 @@ from time import perf_counter
 import numpy as np
 
 from benchmarks.reading import draw_strokes
-from engine.data.drawn import start_sketchbook
+from engine.data.drawn import start_drawn_dataset
 from engine.predict.answers import classify
 from engine.runs.store import create_run
 from engine.runs.worker import train
@@ -57,7 +57,7 @@ def sketch(shape: str, rng: np.random.Generator) -> list[list[list[float]]]:
 def trial(shapes: list[str], seed: int, new: int = 50) -> tuple[float, float]:
     """The accuracy on `new` new drawings of each shape, and the seconds that training took."""
     rng = np.random.default_rng(seed)
-    book = start_sketchbook(f"shapes {seed}", shapes)
+    book = start_drawn_dataset(f"shapes {seed}", shapes)
     for label, shape in enumerate(shapes):
         for _ in range(10):
             book.add(label, draw_strokes(sketch(shape, rng), rng), pad=True)

@@ -4,7 +4,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from engine.data.dataset import DatasetInfo
-from engine.data.drawn import sketchbooks
+from engine.data.drawn import drawn_datasets
 from engine.predict.answers import reads_digits
 from engine.runs.run import Run
 from pages.components import navigation
@@ -52,7 +52,7 @@ def _first_source(info: DatasetInfo) -> str:
     """The one that the dataset's own pictures came from."""
     if info.preparation == "handwriting":
         return "Draw"
-    return "Camera" if info.name in sketchbooks() else "Upload"
+    return "Camera" if info.name in drawn_datasets() else "Upload"
 
 
 def _weights_note(run: Run, training: bool) -> None:

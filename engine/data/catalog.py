@@ -8,14 +8,14 @@ from ..errors import GlassnetError
 from . import builtin
 from .builtin.points import family
 from .dataset import Dataset, read_dataset, read_info
-from .drawn import Sketchbook, is_drawn
+from .drawn import DrawnDataset, is_drawn
 from .user_datasets import built_in, folder_of, own_folders
 
 
 def dataset_names() -> list[str]:
     """Those that can be trained on; a drawn one needs drawings of two classes first."""
     own = own_folders().items()
-    ready = [name for name, folder in own if not is_drawn(folder) or Sketchbook(folder).ready]
+    ready = [name for name, folder in own if not is_drawn(folder) or DrawnDataset(folder).ready]
     return list(dict.fromkeys([*builtin.BUILT_IN, *ready]))
 
 
@@ -24,7 +24,7 @@ def load_dataset(name: str, progress: Callable[[float], object] | None = None) -
     if built_in(name):
         return builtin.load_builtin(name, progress)
     folder = _own_folder(name)
-    return Sketchbook(folder).dataset() if is_drawn(folder) else read_dataset(folder)
+    return DrawnDataset(folder).dataset() if is_drawn(folder) else read_dataset(folder)
 
 
 def outline(name: str) -> tuple[tuple[int, ...], int]:
@@ -32,7 +32,7 @@ def outline(name: str) -> tuple[tuple[int, ...], int]:
     if built_in(name):
         return builtin.outline(name)
     folder = _own_folder(name)
-    info = Sketchbook(folder).dataset().info if is_drawn(folder) else read_info(folder)
+    info = DrawnDataset(folder).dataset().info if is_drawn(folder) else read_info(folder)
     return info.shape, len(info.classes)
 
 

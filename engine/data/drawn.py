@@ -57,7 +57,7 @@ class Cover(Versioned, frozen=True):
 
 
 @dataclass(frozen=True)
-class Sketchbook:
+class DrawnDataset:
     folder: Path
 
     @property
@@ -213,7 +213,7 @@ class Sketchbook:
         return sorted((self.folder / "drawings").glob(pattern))
 
 
-def start_sketchbook(name: str, classes: Iterable[str], *, things: bool = False) -> Sketchbook:
+def start_drawn_dataset(name: str, classes: Iterable[str], *, things: bool = False) -> DrawnDataset:
     """For drawings and writing, in MNIST's form; or for photos of `things`, in colour."""
     cover = Cover(
         name=free_name(name),
@@ -226,11 +226,11 @@ def start_sketchbook(name: str, classes: Iterable[str], *, things: bool = False)
     with new_folder(name) as folder, atomic_folder(folder) as scratch:
         (scratch / "drawings").mkdir()
         write_json(scratch / "dataset.json", cover)
-    return Sketchbook(folder)
+    return DrawnDataset(folder)
 
 
-def sketchbooks() -> dict[str, Sketchbook]:
-    return {name: Sketchbook(path) for name, path in own_folders().items() if is_drawn(path)}
+def drawn_datasets() -> dict[str, DrawnDataset]:
+    return {name: DrawnDataset(path) for name, path in own_folders().items() if is_drawn(path)}
 
 
 def is_drawn(folder: Path) -> bool:
@@ -238,7 +238,7 @@ def is_drawn(folder: Path) -> bool:
 
 
 @lru_cache(1)
-def _dataset(book: Sketchbook, cover: Cover, written: object) -> Dataset:
+def _dataset(book: DrawnDataset, cover: Cover, written: object) -> Dataset:
     """Pages ask at every rerun, and photos are large. `written` changes whenever an image does."""
     piles = {name: pile for label, name in cover.names.items() if (pile := book.drawings(label))}
     if len(piles) < 2:

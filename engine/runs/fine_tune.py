@@ -15,7 +15,7 @@ from filelock import FileLock
 from ..data.augment import Augmentation
 from ..data.catalog import load_dataset
 from ..data.dataset import TRAIN, DatasetInfo
-from ..data.drawn import sketchbooks
+from ..data.drawn import drawn_datasets
 from ..errors import GlassnetError
 from ..fast.parallel.plan import image_cost
 from ..nn.layer import Array
@@ -131,7 +131,7 @@ def _labels_now(run: Run, info: DatasetInfo) -> Array:
     """For each of the run's classes, its label in `info`, or -1 if it is gone."""
     record = run.record
     names = list(record.dataset.classes)
-    if book := sketchbooks().get(info.name):
+    if book := drawn_datasets().get(info.name):
         names = [book.cover.name_now(name, record.created) for name in names]
     labels = {name: label for label, name in enumerate(info.classes)}
     return np.array([labels.get(name, -1) for name in names])

@@ -79,7 +79,7 @@ class Cluster:
             self._client.close(timeout=5)
 
     def train(self, run: Run, cores: int) -> None:
-        """Returns when the run ends or is halted, as `Pool.train` does. A trial has one core."""
+        """Returns when the run ends or is halted, as `ProcessPool.train` does, on one core."""
         self._require_layers(run)
         with claim(run):
             begin(run)

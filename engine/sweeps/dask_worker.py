@@ -11,10 +11,10 @@ from ..runs import locks
 from ..runs.run import Run
 from ..system.files import atomic_folder
 from ..training.user_layers import Versions, layer_versions
-from .process_pool import Pool
+from .process_pool import ProcessPool
 
 Files = dict[str, bytes]
-_pool = Pool()
+_pool = ProcessPool()
 
 
 def leg(worker: Any, files: Files, dataset: str, seconds: float) -> dict[str, bytes | None] | str:

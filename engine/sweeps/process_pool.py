@@ -20,7 +20,7 @@ from ..system.processes import pipe_from_parent, start_child
 from ..training.progress import State
 
 
-class Pool:
+class ProcessPool:
     """Safe to share between threads. It has as many processes as were ever in use at once."""
 
     def __init__(self) -> None:

@@ -20,9 +20,9 @@ from ..system.files import remove_folder
 from ..system.machine import usable_cores, usable_memory
 from ..training.config import RunConfig
 from .dask_client import Cluster, ClusterError
-from .process_pool import Pool
+from .process_pool import ProcessPool
 from .space import configure
-from .sweep import PRUNED, Plan, Sweep, Trial
+from .sweep import PRUNED, Sweep, SweepPlan, Trial
 
 POLL_SECONDS = 0.15
 MOST_CRASHES = 3
@@ -83,14 +83,14 @@ def _run(sweep: Sweep, ended: Listener) -> None:
         with closing(Cluster(plan.scheduler)) as cluster:
             Runner(sweep, cluster.train, ended).run(cluster.slots, cores=0)
         return
-    with locks.turn_to_train(stopping, f"the sweep {plan.name}"), closing(Pool()) as pool:
+    with locks.turn_to_train(stopping, f"the sweep {plan.name}"), closing(ProcessPool()) as pool:
         if not stopping():
             slots = _local_slots(plan)
             pool.warm_up(slots)
             Runner(sweep, pool.train, ended).run(lambda: slots, usable_cores())
 
 
-def _local_slots(plan: Plan) -> int:
+def _local_slots(plan: SweepPlan) -> int:
     """A trial for each core, if memory allows."""
     largest = configure(plan.base, plan.space, dict.fromkeys(plan.space, -1))
     network = largest.network(*outline(largest.dataset))

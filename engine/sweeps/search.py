@@ -13,7 +13,7 @@ from optuna.trial import TrialState
 from ..runs.run import Run
 from ..training.config import RunConfig
 from . import space as spaces
-from .sweep import Plan
+from .sweep import SweepPlan
 
 STAGES = (0.25, 0.5, 0.75)
 """The shares of its epochs at which a trial is compared with the others."""
@@ -26,7 +26,7 @@ optuna.logging.set_verbosity(optuna.logging.ERROR)
 
 
 class Search:
-    def __init__(self, plan: Plan, trials_so_far: int) -> None:
+    def __init__(self, plan: SweepPlan, trials_so_far: int) -> None:
         self.plan, seed = plan, (plan.base.seed + trials_so_far) % 2**32
         self._rng = np.random.default_rng(seed)
         sampler: optuna.samplers.BaseSampler = optuna.samplers.RandomSampler(seed)

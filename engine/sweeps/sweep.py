@@ -26,7 +26,7 @@ METHODS: tuple[Method, ...] = get_args(Method)
 PRUNED = "Pruned: on validation it was far behind the sweep's other trials."
 
 
-class Plan(Versioned, frozen=True):
+class SweepPlan(Versioned, frozen=True):
     name: str
     base: RunConfig
     space: Space
@@ -60,8 +60,8 @@ class Sweep:
         return self.folder.name
 
     @property
-    def plan(self) -> Plan:
-        return read_json(self.folder / "sweep.json", Plan, f"Sweep {self.id}")
+    def plan(self) -> SweepPlan:
+        return read_json(self.folder / "sweep.json", SweepPlan, f"Sweep {self.id}")
 
     @property
     def lock_name(self) -> str:
@@ -181,7 +181,7 @@ def _store(
         taken = [text.partition(" #")[0] for text in taken]
         names = (f"{name}-sweep-{n}" for n in range(1, len(taken) + 2))
         name = next(free for free in names if free not in taken)
-    plan = Plan(
+    plan = SweepPlan(
         name=name, base=base, space=space, method=method, prune=prune, scheduler=address.strip(),
         trials=min(trials, spaces.size(space)),
     )  # fmt: skip

@@ -5,7 +5,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from engine.data.drawn import start_sketchbook
+from engine.data.drawn import start_drawn_dataset
 from tests.browser.conftest import QUIET
 from tests.data.test_drawn import on_pad
 
@@ -34,7 +34,7 @@ def browser(tmp_path_factory):
 
 def test_the_camera_is_followed_recorded_and_released(app, trained):
     trained("linear", epochs=1)
-    book = start_sketchbook("things", ["cup", "pen"], things=True)
+    book = start_drawn_dataset("things", ["cup", "pen"], things=True)
     app.add_init_script(WATCH_STREAMS)
     app.goto("/predict?predict.handwriting=Camera&data.view=Draw")
     expect(app.get_by_role("alert")).to_contain_text("The camera was refused")

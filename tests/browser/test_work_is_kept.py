@@ -5,7 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from engine import list_runs
-from engine.data.drawn import sketchbooks, start_sketchbook
+from engine.data.drawn import drawn_datasets, start_drawn_dataset
 from tests.browser.test_main_job import ONE, SEVEN, png, press
 
 
@@ -17,7 +17,7 @@ def pick(app, box, option):
 
 
 def test_settings_choices_and_drawings(app):
-    start_sketchbook("marks", ["one", "seven"])
+    start_drawn_dataset("marks", ["one", "seven"])
     app.goto("/?preset=linear&layers=dense+9")
     pick(app, "Preset", "A famous classic")
     expect(app).to_have_url(re.compile(r"\?preset=lenet$"))
@@ -50,11 +50,11 @@ def test_settings_choices_and_drawings(app):
     app.get_by_role("textbox", name="New name").fill("7")
     press(app, "Rename it")
     expect(app.get_by_role("button", name="Keep as 7")).to_be_visible()
-    assert sketchbooks()["marks"].dataset().counts.sum(axis=1).tolist() == [1, 2]
+    assert drawn_datasets()["marks"].dataset().counts.sum(axis=1).tolist() == [1, 2]
 
     app.reload()
     expect(app.get_by_role("button", name="Keep as 7")).to_be_visible()
-    sketchbooks()["marks"].remove_class(1)  # as from another tab
+    drawn_datasets()["marks"].remove_class(1)  # as from another tab
     app.draw(SEVEN)
     expect(app.get_by_role("button", name="Choose a class")).to_be_disabled()
     app.go_back()

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image, ImageDraw
 from scipy import ndimage
 
-from engine.data.drawn import sketchbooks, start_sketchbook
+from engine.data.drawn import drawn_datasets, start_drawn_dataset
 from engine.data.user_datasets import delete_dataset
 from engine.errors import GlassnetError
 
@@ -21,7 +21,7 @@ def on_pad(*lines):
 
 @pytest.fixture
 def book():
-    book = start_sketchbook("marks", "abc")
+    book = start_drawn_dataset("marks", "abc")
     for label in range(3):
         for lean in range(3):
             book.add(label, on_pad((140, 40, 50 + 60 * label + 15 * lean, 240)), pad=True)
@@ -29,7 +29,7 @@ def book():
 
 
 def test_dots_and_strokes_from_edge_to_edge_are_kept():
-    book = start_sketchbook("signs", "÷/")
+    book = start_drawn_dataset("signs", "÷/")
     dots = [(140, y, 140, y + 16) for y in (60, 204)]
     book.add(0, on_pad((40, 140, 240, 140), *dots), pad=True)
     book.add(1, on_pad((0, 140, 280, 140)), pad=True)
@@ -81,7 +81,7 @@ def frames(rng, count):
 
 
 def test_a_recording_is_kept_split_and_removed_as_one():
-    book, rng = start_sketchbook("things", "ab", things=True), np.random.default_rng(0)
+    book, rng = start_drawn_dataset("things", "ab", things=True), np.random.default_rng(0)
     for label in (0, 0, 0, 1):
         book.record(label, frames(rng, 4))
     assert book.dataset().info.sizes == (16, 0, 0)
@@ -98,7 +98,7 @@ def test_a_recording_is_kept_split_and_removed_as_one():
 
 def test_a_format_1_dataset_can_be_edited_and_its_drawings_stay_as_they_are(home):
     shutil.copytree(Path(__file__).parents[1] / "stored/format-1/datasets", home / "datasets")
-    book = sketchbooks()["drawn"]
+    book = drawn_datasets()["drawn"]
     before = book.dataset().info
     book.add(0, on_pad((9, 9, 99, 99)), pad=True)
     book.remove([*book.drawings(0)][-1])

@@ -6,7 +6,7 @@ from benchmarks.reading import draw_strokes
 from engine.data import user_datasets
 from engine.data.builtin import BUILT_IN
 from engine.data.catalog import dataset_names, load_dataset, outline
-from engine.data.drawn import sketchbooks, start_sketchbook
+from engine.data.drawn import drawn_datasets, start_drawn_dataset
 from engine.data.importers import import_dataset
 from engine.errors import GlassnetError
 from engine.predict.answers import classify
@@ -33,7 +33,7 @@ def test_any_name_stays_inside_the_store(home, name):
 @pytest.mark.parametrize("name", ["が", " か\u3099 ", "mnist", "drawn"])
 def test_a_name_in_use_overwrites_nothing(name):
     import_dataset(UPLOAD, "が")
-    start_sketchbook("drawn", "ab")
+    start_drawn_dataset("drawn", "ab")
     with pytest.raises(GlassnetError, match="already a dataset"):
         import_dataset(OTHER, name)
     assert contents(load_dataset("が")) == expected()
@@ -97,14 +97,14 @@ def add(book, label, shape, seed):
 
 
 def test_drawings_are_kept_at_once_and_more_can_follow():
-    book = start_sketchbook("形", ["○", " <b>", "○", ""])
+    book = start_drawn_dataset("形", ["○", " <b>", "○", ""])
     add(book, 0, "circle", 0)
     assert "形" not in dataset_names()
     with pytest.raises(GlassnetError, match="at least two classes"):
         load_dataset("形")
     with pytest.raises(GlassnetError, match="Nothing drawn"):
         book.add(1, png(np.full((50, 50), 255, np.uint8)))
-    later = sketchbooks()["形"]
+    later = drawn_datasets()["形"]
     later.add_classes(["☆"])
     add(later, 2, "star", 1)
     first = load_dataset("形").info
@@ -117,7 +117,7 @@ def test_drawings_are_kept_at_once_and_more_can_follow():
 
 def test_a_drawn_dataset_can_start_from_a_trained_run(trained):
     source = trained("lenet", epochs=1, train_images=200)
-    book = start_sketchbook("shapes", ["circle", "star"])
+    book = start_drawn_dataset("shapes", ["circle", "star"])
     for seed in range(4):
         add(book, seed % 2, book.cover.classes[seed % 2], seed)
     info = book.dataset().info

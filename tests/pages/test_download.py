@@ -4,7 +4,7 @@ import numpy as np
 from streamlit.testing.v1 import AppTest
 
 from engine import list_runs
-from engine.data.drawn import start_sketchbook
+from engine.data.drawn import start_drawn_dataset
 from engine.runs import control
 from engine.training import pretrained
 from tests.data.test_drawn import frames
@@ -39,7 +39,7 @@ def test_pretrained_weights_are_announced_and_can_be_done_without(monkeypatch):
 
     monkeypatch.setattr(pretrained, "fetch_weights", offline)
     monkeypatch.setattr(control, "start", lambda run, **options: None)
-    book = start_sketchbook("things", "ab", things=True)
+    book = start_drawn_dataset("things", "ab", things=True)
     for label in (0, 1):
         book.record(label, frames(np.random.default_rng(label), 2))
     app, press = dashboard(preset="photos", dataset="things")

@@ -5,7 +5,7 @@ from scipy import ndimage
 from benchmarks.drawing import sketch
 from benchmarks.reading import draw_strokes
 from engine.data.dataset import make_dataset, write_dataset
-from engine.data.drawn import start_sketchbook
+from engine.data.drawn import start_drawn_dataset
 from engine.errors import GlassnetError
 from engine.runs.fine_tune import example_id, forget_example, keep_example, kept_examples, teach
 from engine.runs.store import create_run
@@ -95,7 +95,10 @@ def test_a_small_colour_dataset_can_be_taught(home):
 
 
 def test_corrections_follow_their_classes_when_a_drawn_dataset_changes():
-    book, rng = start_sketchbook("shapes", ["circle", "square", "star"]), np.random.default_rng(0)
+    book, rng = (
+        start_drawn_dataset("shapes", ["circle", "square", "star"]),
+        np.random.default_rng(0),
+    )
 
     def draw(label, shape):
         for _ in range(5):

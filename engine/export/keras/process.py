@@ -15,7 +15,7 @@ from ...errors import GlassnetError, describe
 from ...system.machine import usable_cores
 from ...system.processes import ENGINE, start_child, when_parent_ends
 
-Progress = Callable[[float], object]
+OnProgress = Callable[[float], object]
 
 
 def has_tensorflow() -> bool:
@@ -30,7 +30,7 @@ def require_tensorflow() -> None:
         )
 
 
-def in_keras(target: str, *arguments: object, progress: Progress | None = None) -> Any:
+def in_keras(target: str, *arguments: object, progress: OnProgress | None = None) -> Any:
     """The result of `target`, a "module:function" of the engine.
 
     With `progress`, the function gets a stand-in for it as a last argument. An error raised by

@@ -6,7 +6,7 @@ from ...errors import GlassnetError
 from ...runs import locks
 from ...runs.run import Run
 from ...system.files import Versioned, read_json, write_json
-from .process import Progress, in_keras, require_tensorflow
+from .process import OnProgress, in_keras, require_tensorflow
 
 
 class RaceResult(Versioned, frozen=True, ser_json_inf_nan="constants"):
@@ -22,7 +22,7 @@ class RaceResult(Versioned, frozen=True, ser_json_inf_nan="constants"):
     images_per_second: float
 
 
-def race(run: Run, progress: Progress = lambda done: None) -> RaceResult:
+def race(run: Run, progress: OnProgress = lambda done: None) -> RaceResult:
     """Waits until nothing else is training, then takes as many steps as the run has taken.
 
     `progress` hears the share done, and may raise an error to cancel.

@@ -16,7 +16,7 @@ from ...runs.run import Run
 from ...runs.worker import FEWEST_POINTS
 from ...training.batches import Feed
 from ...training.trainer import PROBE_IMAGES, make_job
-from .process import Progress
+from .process import OnProgress
 from .race import RaceResult
 from .twin import twin, twin_optimizer
 
@@ -82,7 +82,7 @@ class PlainJCE(keras.metrics.Mean):  # type: ignore[misc]
 class Referee(keras.callbacks.Callback):  # type: ignore[misc]
     """Holds the stopwatch, and stops it to score the validation images."""
 
-    def __init__(self, batches: Batches, jce: PlainJCE, progress: Progress) -> None:
+    def __init__(self, batches: Batches, jce: PlainJCE, progress: OnProgress) -> None:
         super().__init__()
         self.batches, self.jce, self.progress = batches, jce, progress
         self.points: list[tuple[float, ...]] = []
@@ -112,7 +112,7 @@ class Referee(keras.callbacks.Callback):  # type: ignore[misc]
         self.scored_at = step
 
 
-def repeat(run: Run, steps: int, progress: Progress) -> RaceResult:
+def repeat(run: Run, steps: int, progress: OnProgress) -> RaceResult:
     start, batches, jce = run.model(0), Batches(run, steps), PlainJCE(name="jce")
     model = twin(start.network, start.weights, run.config, scaling=start.scaling)
     model.compile(

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from engine.sweeps.space import TITLES, choice_of
-from engine.sweeps.sweep import Plan, Trial, best, ranked
+from engine.sweeps.sweep import SweepPlan, Trial, best, ranked
 from engine.training.rate_finder import RateCurve
 
 from ..colours import BLUE, GREY, ORANGE
@@ -17,7 +17,7 @@ from .comparison_figures import in_percent
 MOST_LINES, MOST_TICKS = 150, 8
 
 
-def leaderboard(plan: Plan, trials: list[Trial]) -> list[dict[str, Any]]:
+def leaderboard(plan: SweepPlan, trials: list[Trial]) -> list[dict[str, Any]]:
     """The test score is left out, so that nobody chooses by it."""
     return [
         {
@@ -34,7 +34,7 @@ def leaderboard(plan: Plan, trials: list[Trial]) -> list[dict[str, Any]]:
     ]
 
 
-def parallel_coordinates(plan: Plan, trials: list[Trial]) -> dict[str, Any]:
+def parallel_coordinates(plan: SweepPlan, trials: list[Trial]) -> dict[str, Any]:
     """A line for each trial, through its settings to its validation accuracy.
 
     Plain lines, because Plotly's own kind needs WebGL. Better trials are stronger.

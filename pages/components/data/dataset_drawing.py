@@ -4,7 +4,7 @@ import re
 
 import streamlit as st
 
-from engine.data.drawn import Sketchbook, sketchbooks, start_sketchbook
+from engine.data.drawn import DrawnDataset, drawn_datasets, start_drawn_dataset
 from engine.data.user_datasets import own_folders
 from engine.errors import GlassnetError
 from engine.runs.transfer import recipe_from, starting_points
@@ -37,7 +37,7 @@ ADVICE = {
 
 
 def draw() -> None:
-    books = sketchbooks()
+    books = drawn_datasets()
     if books and address.choice("data.drawn") not in [*books]:
         address.choose("data.drawn", next(iter(books)))
         _choose_class()
@@ -77,21 +77,21 @@ def _new(can_cancel: bool) -> None:
         st.button("Cancel", type="tertiary", on_click=_ask_for_new, args=[False])
     if start:
         things = kind == "Photos from the camera"
-        book = start_sketchbook(name, re.split(COMMAS, classes), things=things)
+        book = start_drawn_dataset(name, re.split(COMMAS, classes), things=things)
         address.choose("data.drawn", book.cover.name)
         _choose_class()
         _ask_for_new(False)
         st.rerun()
 
 
-def _prepare_again(book: Sketchbook) -> None:
+def _prepare_again(book: DrawnDataset) -> None:
     why = "Makes the small images afresh from your originals, as this version of Glassnet would."
     if action_button("Prepare again", book.folder.name, type="tertiary", help=why):
         st.toast(f"Prepared again. Images that changed: {book.prepare_again():,}.")
 
 
-def _studio(book: Sketchbook) -> None:
-    if book not in sketchbooks().values():
+def _studio(book: DrawnDataset) -> None:
+    if book not in drawn_datasets().values():
         raise GlassnetError("This dataset has been deleted.")
     names, photos = book.cover.names, book.cover.preparation != "handwriting"
     left, right = st.columns([2, 3], gap="large")
@@ -121,7 +121,7 @@ def _studio(book: Sketchbook) -> None:
         st.caption(f"{ADVICE[photos]} To remove one, point at it and press its cross.")
 
 
-def _rows(book: Sketchbook) -> str:
+def _rows(book: DrawnDataset) -> str:
     rows = []
     for label, name in book.cover.names.items():
         pictures = [
@@ -132,7 +132,7 @@ def _rows(book: Sketchbook) -> str:
     return "".join(rows)
 
 
-def _pad(book: Sketchbook, label: int | None, name: str | None) -> None:
+def _pad(book: DrawnDataset, label: int | None, name: str | None) -> None:
     state, above = st.session_state, st.container()
     # A second click finds the pad empty, so quick work is never taken for a double click.
     st.button(
@@ -150,7 +150,7 @@ def _pad(book: Sketchbook, label: int | None, name: str | None) -> None:
         canvas("sketch", live=False)
 
 
-def _edit_classes(book: Sketchbook, label: int | None, name: str | None) -> None:
+def _edit_classes(book: DrawnDataset, label: int | None, name: str | None) -> None:
     """A popover's key changes with the classes, which closes it."""
     subject, submit = (book.folder.name, label, name), st.form_submit_button
     key = f"{book.folder.name}-{book.cover.classes}-{label}"
@@ -177,7 +177,7 @@ def _edit_classes(book: Sketchbook, label: int | None, name: str | None) -> None
             st.rerun()
 
 
-def _train(book: Sketchbook, photos: bool) -> None:
+def _train(book: DrawnDataset, photos: bool) -> None:
     info = book.dataset().info if book.ready else None
     runs = {run.id: run for run in starting_points(info)} if info and not photos else {}
     train = action_button(
