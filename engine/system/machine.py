@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 import psutil
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import LibController, OpenBLASController, ThreadpoolController
 
 CONTAINER = Path("/sys/fs/cgroup")
 
@@ -55,19 +55,26 @@ class _OneBlasThread:
     def __enter__(self) -> None:
         with self._lock:
             if not self._inside:
-                self._restore = _blas().limit(limits=1, user_api="blas").restore_original_limits
+                self._before = [library.num_threads for library in _blas()]
             self._inside += 1
+            _set_blas_threads([1] * len(_blas()))
 
     def __exit__(self, *error: object) -> None:
         with self._lock:
             self._inside -= 1
             if not self._inside:
-                self._restore()
+                _set_blas_threads(self._before)
 
 
 one_blas_thread = _OneBlasThread()
 
 
+def _set_blas_threads(counts: list[int]) -> None:
+    for library, count in zip(_blas(), counts, strict=True):
+        library.set_num_threads(count)
+    OpenBLASController.clear_controlling_thread()  # or it would ignore every thread but this one
+
+
 @cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
+def _blas() -> list[LibController]:
+    return list(ThreadpoolController().select(user_api="blas").lib_controllers)

@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy  # noqa: F401 (it loads the BLAS under test)
 from threadpoolctl import threadpool_info, threadpool_limits
 
@@ -15,3 +17,16 @@ def test_the_limit_lasts_until_the_last_user_leaves():
                 assert 1 in blas_threads()
             assert 1 in blas_threads()
         assert blas_threads() == {2}
+
+
+def test_threads_that_overlap_and_then_take_turns_all_get_the_limit():
+    enter, leave = one_blas_thread.__enter__, one_blas_thread.__exit__
+    before = blas_threads()
+    with ThreadPoolExecutor(1) as a, ThreadPoolExecutor(1) as b:
+        for thread, action in ((a, enter), (b, enter), (a, leave), (b, leave)):
+            thread.submit(action).result()
+        for thread in (a, b, a):
+            assert blas_threads() == before
+            thread.submit(enter).result()
+            assert 1 in blas_threads()
+            thread.submit(leave).result()
