@@ -36,7 +36,7 @@ def test_a_chapter_survives_a_reload_and_leads_to_train(app):
     app.keyboard.press("Escape")
     press(app, "Try it in Train")
     expect(app.get_by_role("heading", name="Train", exact=True)).to_be_visible()
-    assert "preset=classic-mlp" in app.url
+    expect(app).to_have_url(re.compile("preset=classic-mlp"))
 
 
 @pytest.mark.soak

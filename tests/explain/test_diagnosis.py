@@ -11,7 +11,8 @@ from engine.explain.diagnosis import diagnose
 from engine.runs import control
 from engine.training.presets import PRESETS
 
-FROM_SCRATCH = [name for name in PRESETS if name != "photos"]
+FROM_SCRATCH = [name for name in PRESETS if name not in ("photos", "resnet")]
+"""In a run as short as these, resnet's learning rate really is too high."""
 SOUND = RunConfig(layers="dense 64, relu", epochs=2, train_images=8000)
 SGD = {"optimizer": "sgd", "learning_rate": 0.1}
 FAULTS = [
