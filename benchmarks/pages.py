@@ -72,6 +72,7 @@ def first_point(browser: Browser) -> float:
 def pen_up(page: Page, path: str, has_diagram: bool = True) -> float:
     """From the last movement of a stroke until its answer shows and the diagram is redrawn."""
     page.goto(path)
+    page.get_by_role("button", name="Clear").click()  # the pad keeps an earlier round's strokes
     box = page.get_by_role("img", name="Drawing pad").bounding_box()
     assert box
     diagram = page.get_by_role("group", name="Network diagram")
