@@ -16,6 +16,8 @@ from .store import create_run, delete_run, find_run, free_name
 BLOCKS, RATE, BATCH = 3, 0.0001, 16
 IMAGES, FEWEST_EPOCHS, MOST_EPOCHS = 2500, 2, 8
 """It learns from about this many images in all, within those limits."""
+ON_TRIAL = "on-trial"
+"""A file that marks a copy as not judged yet. No other run is ever deleted here."""
 
 
 @dataclass(frozen=True)
@@ -50,22 +52,25 @@ def unfreeze(run: Run) -> Run:
         cycles=(),
     )
     name = free_name(f"{run.name[: LONGEST_NAME - 20]} fine-tuned")
-    return create_run(config, name, extra=run.extra_examples())
+    copy = create_run(config, name, extra=run.extra_examples())
+    (copy.folder / ON_TRIAL).touch()
+    return copy
 
 
 def awaits_verdict(copy: Run) -> bool:
-    """Whether this is a finished copy that is no better than the run which it came from."""
-    source = _source(copy)
-    return bool(source and copy.state().status == "finished" and not _is_better(copy, source))
+    """Whether `unfreeze` made it, and it has finished but not been judged yet."""
+    return (copy.folder / ON_TRIAL).exists() and copy.state().status == "finished"
 
 
 def keep_if_better(copy: Run) -> Verdict:
-    """Deletes a finished copy unless it is better on validation."""
+    """Deletes a finished copy unless it is better on validation. It is judged only once."""
     text, source = comparison(copy), _source(copy)
-    if not (source and awaits_verdict(copy)):
-        return Verdict(True, copy, text)
-    delete_run(copy)
-    return Verdict(False, source, f'{text} The copy was not kept: "{source.name}" stands.')
+    if awaits_verdict(copy):
+        if source and not _is_better(copy, source):
+            delete_run(copy)
+            return Verdict(False, source, f'{text} The copy was not kept: "{source.name}" stands.')
+        (copy.folder / ON_TRIAL).unlink(missing_ok=True)
+    return Verdict(True, copy, text)
 
 
 def comparison(copy: Run) -> str:

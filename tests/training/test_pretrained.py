@@ -22,6 +22,7 @@ from engine.export.formats import export_bytes
 from engine.fast.large_images import FirstLayers
 from engine.pictures import PHOTO_SHAPE
 from engine.runs import archive
+from engine.runs.run import Run
 from engine.runs.state import amend
 from engine.runs.store import SOFTER, all_runs, create_run
 from engine.runs.unfreezing import can_unfreeze, keep_if_better, unfreeze
@@ -146,9 +147,11 @@ def test_a_fine_tuned_copy_is_kept_only_if_it_is_better(balls):
     )
     assert_allclose(after, SOFTER * before, atol=1e-5)
     amend(run, val_accuracy=0.0)
-    assert keep_if_better(copy).kept and copy.exists
+    twin = Run(shutil.copytree(copy.folder, copy.folder.with_name("twin")))
+    assert keep_if_better(copy).kept
     amend(run, val_accuracy=1.0, val_jce=0.0)
-    assert keep_if_better(copy).run == run and all_runs() == [run]
+    assert keep_if_better(copy).kept  # as is any run that is not on trial
+    assert keep_if_better(twin).run == run and all_runs() == [copy, run]
 
 
 def test_a_poor_run_from_scratch_is_offered_the_pretrained_network(balls):

@@ -14,7 +14,7 @@ PURPOSES = {
     "quick-cnn": "Fastest result",
     "fashion-cnn": "Recognise clothes",
     "photos": "Recognise my photos",
-    "resnet": "Best on clothes",
+    "resnet": "Deep, with shortcuts",
     "linear": "Simplest possible",
     "mlp": "Plain layers of units",
     "classic-mlp": "The textbook way",

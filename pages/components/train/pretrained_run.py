@@ -28,7 +28,8 @@ def fine_tuning_verdict(run: Run) -> None:
     verdicts: dict[str, str] = st.session_state.setdefault("verdicts", {})
     if not run.busy and awaits_verdict(run):
         verdict = keep_if_better(run)
-        verdicts[verdict.run.id] = verdict.text
+        if not verdict.kept:
+            verdicts[verdict.run.id] = verdict.text
         address.choose_run_id(verdict.run.id)
         st.rerun()
     if run.id in verdicts:
