@@ -9,7 +9,7 @@ from importlib.metadata import version
 
 from engine.system.machine import usable_cores
 
-PARTS = ("training", "cores", "commands", "pages", "photos", "tables")
+PARTS = ("training", "cores", "commands", "pages", "photos")
 LIBRARIES = ("numpy", "streamlit", "keras", "jax", "torch")
 
 

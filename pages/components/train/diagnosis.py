@@ -32,6 +32,6 @@ def diagnosis(run: Run) -> None:
     hint = "Starts a new run with this change. The present one is kept."
     if finding.fixed and action_button(
         finding.remedy, run.id, draw=right.button, icon=":material/build:", help=hint,
-        width="stretch",
+        width="stretch", wrap=True,
     ):  # fmt: skip
         train_and_watch(finding.fixed)
