@@ -1,7 +1,5 @@
 """Points in a plane, as a newcomer meets them."""
 
-import re
-
 from playwright.sync_api import expect
 
 from engine.runs.store import list_runs
@@ -19,7 +17,7 @@ def test_a_neuron_is_dragged_trained_on_and_scrubbed_back(app):
     app.mouse.down()
     app.mouse.move(neuron.bounding_box()["x"], 0, steps=4)
     app.mouse.up()
-    expect(scores).to_contain_text(re.compile(r"on 5\d\.\d% of training"))
+    expect(scores).to_contain_text("on 50.0% of training")
     dragged = scores.inner_text()
 
     app.get_by_role("button", name="Train on from these weights").click()

@@ -87,7 +87,8 @@ def test_killing_a_worker_in_mid_trial_loses_nothing(lab, private, until, tmp_pa
     doomed = lab.add_worker("checkout")
     lab.add_worker("installed", installed)
     space = {"l2": (0, 1e-5)}
-    sweep = create_sweep(private, 2, space, prune=False, scheduler=lab.address)
+    long = private.replace(epochs=600)  # so that both are in mid-trial at once
+    sweep = create_sweep(long, 2, space, prune=False, scheduler=lab.address)
     runner.start(sweep)
     until(lambda: len(training(sweep)) == 2 and list(tmp_path.glob("checkout/work/**/curve.bin")))
     kill(doomed)
@@ -99,7 +100,7 @@ def test_killing_a_worker_in_mid_trial_loses_nothing(lab, private, until, tmp_pa
     assert len(trials[0].config.rate_changes) == 1
     for trial in trials:
         epochs = trial.run.curve()[trial.run.curve()["whole"] == 1]["epoch"]
-        assert epochs.tolist() == list(range(1, 61))
+        assert epochs.tolist() == list(range(1, long.epochs + 1))
         assert all(map(trial.run.snapshot, trial.run.snapshots()))
         assert len(trial.run.snapshots()) <= 40
     alone = train(create_run(trials[0].config))
