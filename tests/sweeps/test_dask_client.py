@@ -66,11 +66,11 @@ def kill(process):
 
 @pytest.fixture
 def private(small, mnist, home):
-    """Settings for a dataset that only this computer has."""
+    """Settings for a dataset that only this computer has, long enough to be caught in mid-trial."""
     rows = slice(57_000, 61_000)
     parts = mnist.images[rows], mnist.labels[rows], mnist.parts[rows]
     write_dataset(make_dataset("private", *parts, mnist.info.classes), home / "datasets" / "own")
-    return small.replace(dataset="private", epochs=60)
+    return small.replace(dataset="private", epochs=600)
 
 
 def training(sweep):
@@ -87,8 +87,7 @@ def test_killing_a_worker_in_mid_trial_loses_nothing(lab, private, until, tmp_pa
     doomed = lab.add_worker("checkout")
     lab.add_worker("installed", installed)
     space = {"l2": (0, 1e-5)}
-    long = private.replace(epochs=600)  # so that both are in mid-trial at once
-    sweep = create_sweep(long, 2, space, prune=False, scheduler=lab.address)
+    sweep = create_sweep(private, 2, space, prune=False, scheduler=lab.address)
     runner.start(sweep)
     until(lambda: len(training(sweep)) == 2 and list(tmp_path.glob("checkout/work/**/curve.bin")))
     kill(doomed)
@@ -100,7 +99,7 @@ def test_killing_a_worker_in_mid_trial_loses_nothing(lab, private, until, tmp_pa
     assert len(trials[0].config.rate_changes) == 1
     for trial in trials:
         epochs = trial.run.curve()[trial.run.curve()["whole"] == 1]["epoch"]
-        assert epochs.tolist() == list(range(1, long.epochs + 1))
+        assert epochs.tolist() == list(range(1, private.epochs + 1))
         assert all(map(trial.run.snapshot, trial.run.snapshots()))
         assert len(trial.run.snapshots()) <= 40
     alone = train(create_run(trials[0].config))
