@@ -1,7 +1,5 @@
 """The table of commands, and the one place where errors become a line of text."""
 
-import os
-import subprocess
 import sys
 from importlib import import_module
 from io import TextIOWrapper
@@ -10,7 +8,8 @@ from typing import Annotated
 
 import typer
 
-from ..errors import describe
+from ..errors import GlassnetError, describe
+from .serve import serve_on_port, serve_on_socket
 
 COMMANDS = {
     "train": "training:train",
@@ -24,30 +23,38 @@ COMMANDS = {
     "export": "exchange:export",
     "import": "exchange:import_run",
     "data": "data:group",
+    "share": "share:share",
 }
 """Each command's module and function, or Typer group. Only the one in use is imported."""
-DASHBOARD = Path(__file__).parents[2] / "dashboard.py"
 
 
 def dashboard(
     context: typer.Context,
     port: Annotated[int | None, typer.Option(help="The dashboard's port.")] = None,
+    socket: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="PATH",
+            readable=False,
+            help="Serve on a Unix socket that only you can open, for a proxy in front.",
+        ),
+    ] = None,
 ) -> None:
     """Train neural networks and see inside them. With no command, opens the dashboard."""
     if context.invoked_subcommand:
         return
-    command = [sys.executable, "-P", "-m", "streamlit", "run", str(DASHBOARD)]
-    command += [f"--server.port={port}"] if port else []
-    if os.name == "nt":  # Windows cannot replace a process
-        raise typer.Exit(subprocess.call(command))
-    os.execv(sys.executable, command)
+    if socket is None:
+        serve_on_port(port)
+    if port is not None:
+        raise GlassnetError("Give --port or --socket, not both.")
+    serve_on_socket(socket)
 
 
 def build(arguments: list[str]) -> typer.Typer:
     app = typer.Typer(add_completion=False, rich_markup_mode=None)
     app.callback(invoke_without_command=True)(dashboard)
     first = arguments[0] if arguments else "--port"
-    bare = first.startswith("--port") and len(arguments) <= 2
+    bare = first.startswith(("--port", "--socket")) and len(arguments) <= 2
     for name in [] if bare else [first] if first in COMMANDS else COMMANDS:
         module, _, attribute = COMMANDS[name].partition(":")
         command = getattr(import_module(f".{module}", __package__), attribute)

@@ -8,19 +8,21 @@ from typing import Any
 
 import numpy as np
 
+from ..data.builtin import cache
 from ..errors import GlassnetError
 from ..nn.layer import Array
 from ..nn.mobilenet import MobileNet
 from ..nn.network import Network
 from ..nn.notation import kinds_named
 from ..nn.scaling import Scaling
-from ..system.files import atomic_file, home
+from ..system.files import atomic_file
 from .config import RunConfig
 
 REPOSITORY, FILE = "timm/mobilenetv3_large_100.ra_in1k", "model.safetensors"
 REVISION = "96f46a1c52932f27492dff66c72378eb99b443a7"
 SHA256, SIZE = "f425af34cc1cead2b5d6211f789a1f30b94835dc32f9c0fcc5a916e4fd2dde85", 22_058_321
 FILE_ADDRESS = f"https://huggingface.co/{REPOSITORY}/resolve/{REVISION}/{FILE}"
+CACHED = "downloads/mobilenet.safetensors"
 NOTICE = (
     "Training first downloads MobileNetV3, a network that has already learnt from a million "
     "photos (22 MB, once, from huggingface.co). None of your photos leaves this computer."
@@ -57,7 +59,7 @@ def is_pretrained(config: RunConfig) -> bool:
 
 def needs_weights(config: RunConfig) -> bool:
     """Whether training would begin with a download."""
-    return is_pretrained(config) and not config.start_from and not _path().is_file()
+    return is_pretrained(config) and not config.start_from and not cache.copies(CACHED)
 
 
 def pretrained_scaling(channels: int) -> Scaling:
@@ -83,13 +85,19 @@ def starting_weights(config: RunConfig, network: Network, rng: np.random.Generat
 
 
 def stored_arrays() -> dict[str, Array]:
-    """The file's arrays, by its own names. It is fetched if it is missing or damaged."""
+    """The file's arrays, by its own names."""
     from safetensors.numpy import load
 
-    if not (_path().is_file() and _is_right(data := _path().read_bytes())):
-        fetch_weights()
-        data = _path().read_bytes()
-    return load(data)
+    return load(stored_file())
+
+
+def stored_file() -> bytes:
+    """It is fetched if it is missing or damaged."""
+    for path in cache.copies(CACHED):
+        if _is_right(data := path.read_bytes()):
+            return data
+    fetch_weights()
+    return cache.own(CACHED).read_bytes()
 
 
 def fetch_weights(progress: Callable[[float], object] = lambda done: None) -> None:
@@ -145,13 +153,13 @@ def accept_weights(given: Path | str | bytes) -> None:
         found = (file.read_bytes() for file in files if file.stat().st_size == SIZE)
     if not (data := next(filter(_is_right, found), None)):
         raise WeightsError(f"This is another file, or a damaged one. Save it from {FILE_ADDRESS}")
-    _path().parent.mkdir(parents=True, exist_ok=True)
-    with atomic_file(_path()) as file:
+    keep_weights(data, cache.own(CACHED))
+
+
+def keep_weights(data: bytes, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with atomic_file(path) as file:
         file.write(data)
-
-
-def _path() -> Path:
-    return home() / "cache" / "downloads" / "mobilenet.safetensors"
 
 
 def _is_right(data: bytes) -> bool:

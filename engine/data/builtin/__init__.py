@@ -12,7 +12,6 @@ import numpy as np
 
 from ...errors import GlassnetError
 from ...nn.layer import Array
-from ...system.files import home
 from ..dataset import (
     SPLIT_SEED,
     TEST,
@@ -24,11 +23,12 @@ from ..dataset import (
     write_dataset,
 )
 from ..idx import read_idx
-from . import download
+from . import cache, download
 from .points import PATTERNS, family, generated_points
 
 BUNDLED = Path(__file__).parent / "bundled"
-BUILT_IN = ("mnist", "fashion-mnist", "fashion-mnist-sample", *PATTERNS)
+PACKED = ("mnist", "fashion-mnist", "fashion-mnist-sample")
+BUILT_IN = (*PACKED, *PATTERNS)
 FILES = (
     "train-images-idx3-ubyte",
     "train-labels-idx1-ubyte",
@@ -63,29 +63,30 @@ def outline(name: str) -> tuple[tuple[int, ...], int]:
 
 
 def needs_download(name: str) -> bool:
-    return name == "fashion-mnist" and not _cache(name).exists() and not download.local_folder()
+    return name == "fashion-mnist" and not cache.copies(name) and not download.local_folder()
 
 
 def load_builtin(name: str, progress: Callable[[float], object] | None = None) -> Dataset:
     """`progress` hears the share done of a download, if one is needed."""
     if family(name):
         return generated_points(name)
-    cache = _cache(name)
-    with suppress(GlassnetError):
-        return read_dataset(cache)
+    for folder in cache.copies(name):
+        with suppress(GlassnetError):
+            return read_dataset(folder)
     dataset = _unpack(name, progress)
-    with suppress(GlassnetError):  # another process may have finished first
-        return read_dataset(cache)
     try:
-        shutil.rmtree(cache, ignore_errors=True)
-        write_dataset(dataset, cache)
+        return keep_dataset(dataset, cache.own(name))
     except OSError:
         return dataset  # the cache only saves time
-    return read_dataset(cache)
 
 
-def _cache(name: str) -> Path:
-    return home() / "cache" / name
+def keep_dataset(dataset: Dataset, folder: Path) -> Dataset:
+    """The copy in `folder`, which is written unless a whole one is there."""
+    with suppress(GlassnetError):
+        return read_dataset(folder)
+    shutil.rmtree(folder, ignore_errors=True)
+    write_dataset(dataset, folder)
+    return read_dataset(folder)
 
 
 def _unpack(name: str, progress: Callable[[float], object] | None) -> Dataset:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...errors import GlassnetError
-from ...system.files import home
+from . import cache
 
 ADDRESS = "https://storage.googleapis.com/tensorflow/tf-keras-datasets/"
 SHA256 = {  # of the gzipped files
@@ -67,7 +67,7 @@ class _Meter:
 def fetch(progress: Callable[[float], object] | None = None) -> Path:
     import pooch
 
-    folder = home() / "cache" / "downloads"
+    folder = cache.own("downloads")
     meter = _Meter(progress, time.monotonic() + TOTAL_SECONDS)
     downloader = pooch.HTTPDownloader(meter, chunk_size=1 << 18, timeout=SILENCE_SECONDS)
     pooch.get_logger().disabled = True
