@@ -15,6 +15,8 @@ from ..nn.loss import jce_gradient, targets
 from ..nn.network import Network
 from ..runs.run import Run
 from .budget import TRACING, OnProgress, affordable, batches, unheard
+from .diagram.inlining import inlined
+from .diagram.stages import Stage
 from .snapshot import Snapshot, training_sample
 
 SAMPLE, SAMPLE_SECONDS = 256, 0.2
@@ -123,7 +125,9 @@ def with_leaves(layer: Layer, change: Callable[[Layer], Layer]) -> Layer:
 
 
 @lru_cache(200)
-def histogram(snapshot: Snapshot, layer: int, as_change: bool = False) -> tuple[Array, Array]:
+def histogram(
+    snapshot: Snapshot, layer: int | Stage, as_change: bool = False
+) -> tuple[Array, Array]:
     """The middles of the bins, and the density of the layer's weights in each."""
     W = layer_weights(snapshot, layer, as_change)
     limit = float(abs(W).max()) or 1e-3
@@ -132,11 +136,14 @@ def histogram(snapshot: Snapshot, layer: int, as_change: bool = False) -> tuple[
     return (edges[:-1] + edges[1:]) / 2, density
 
 
-def layer_weights(snapshot: Snapshot, layer: int, as_change: bool = False) -> Array:
+def layer_weights(snapshot: Snapshot, layer: int | Stage, as_change: bool = False) -> Array:
     """W, or W less its value at the start. Several arrays come as one row."""
     network, weights = snapshot.run.network, snapshot.run.snapshot(snapshot.step)["weights"]
-    arrays = network.unpack(weights)[layer]
-    found = [arrays[name] for name, p in network.parameters[layer].items() if p.role == "weight"]
+    network, index = (
+        (inlined(network), layer.start) if isinstance(layer, Stage) else (network, layer)
+    )
+    arrays = network.unpack(weights)[index]
+    found = [arrays[name] for name, p in network.parameters[index].items() if p.role == "weight"]
     W = found[0] if len(found) == 1 else np.concatenate(found, axis=None)
     return W - layer_weights(Snapshot.of(snapshot.run, 0), layer) if as_change else W
 

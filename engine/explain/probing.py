@@ -5,11 +5,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..nn.layer import Array, Layer, Shape
+from ..nn.layer import Array, Shape
 from ..nn.network import Network
-from ..nn.notation import format_layer
 from ..training.model import Model
 from .budget import PREDICTING, TRACING, affordable
+from .diagram.inlining import inlined
 from .diagram.stages import Stage, stages
 from .snapshot import Snapshot, default_part, sample
 from .units import logits_without, responses
@@ -28,34 +28,31 @@ class Ablation:
 
 
 def stage_weights(network: Network, stage: Stage, weights: Array) -> dict[str, Array]:
-    """By name: one array for most layers, several for a block, and none for some."""
+    """By name: one array for most layers, two for squeeze-and-excite, and none for some."""
+    network = inlined(network)
     arrays = network.unpack(weights)[stage.start]
     own = network.parameters[stage.start] if stage.kind != "input" else {}
     return {name: arrays[name] for name, parameter in own.items() if parameter.role == "weight"}
 
 
-def array_title(layer: Layer, name: str) -> str:
-    """For one of `stage_weights`: "0.2.W" of a block is "depthwise 3", say."""
-    *path, own = name.split(".")
-    for index in path:
-        layer = layer.inner[int(index)]
-    return f"{name}: {format_layer(layer)}" if path else own
+def is_frozen(network: Network, stage: Stage) -> bool:
+    return any(parameter.frozen for parameter in inlined(network).parameters[stage.start].values())
 
 
 def picture_read(network: Network, stage: Stage) -> Shape | None:
     """The shape of the picture that the stage reads, if no weights come before it."""
     earlier = [before for before in stages(network) if before.stop <= stage.start]
-    untouched = not any(_has_weights(network, before) for before in earlier)
+    untouched = not any(has_weights(network, before) for before in earlier)
     return earlier[-1].shape if untouched and len(earlier[-1].shape) == 3 else None
 
 
-def _has_weights(network: Network, stage: Stage) -> bool:
-    own = network.parameters[stage.start : stage.summed]
+def has_weights(network: Network, stage: Stage) -> bool:
+    own = inlined(network).parameters[stage.start : stage.summed]
     return any(parameter.role == "weight" for layer in own for parameter in layer.values())
 
 
 def first_weighted(network: Network) -> tuple[int, Stage]:
-    return next((n, s) for n, s in enumerate(stages(network)) if _has_weights(network, s))
+    return next((n, s) for n, s in enumerate(stages(network)) if has_weights(network, s))
 
 
 def favourites(snapshot: Snapshot, stage: Stage, unit: int) -> tuple[Array, Array]:

@@ -1,6 +1,7 @@
 """What the layers and their units put out. A convolution's unit is a whole feature map."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -10,7 +11,8 @@ from ..nn.layer import Array
 from ..nn.network import Network
 from ..nn.notation import format_layer
 from ..training.model import Model
-from .budget import TRACING, batches
+from .budget import PREDICTING, TRACING, batches
+from .diagram.inlining import Gate, inlined
 from .diagram.stages import Stage
 
 
@@ -24,7 +26,8 @@ def layer_names(network: Network) -> dict[int, str]:
 
 def features(model: Model, images: Array) -> Array:
     """(n, features): what the output layer reads. With no hidden layer, that is the pixels."""
-    return np.concatenate(list(_passes(model, images, len(model.network.layers) - 1)))
+    depth = len(inlined(model.network).layers) - 1
+    return np.concatenate(list(_passes(model, images, depth)))
 
 
 def responses(model: Model, images: Array, stage: Stage) -> Array:
@@ -40,22 +43,22 @@ def feature_maps(model: Model, images: Array, stage: Stage, unit: int) -> Array:
 
 def logits_without(model: Model, images: Array, stage: Stage, unit: int) -> Array:
     """The logits when that unit passes on nothing but 0."""
-    return np.concatenate(list(_passes(model, images, len(model.network.layers), (stage, unit))))
+    depth = len(inlined(model.network).layers)
+    return np.concatenate(list(_passes(model, images, depth, stage.without(unit), stage.start)))
 
 
 def _passes(
-    model: Model, images: Array, depth: int, off: tuple[Stage, int] | None = None
+    model: Model, images: Array, depth: int, gate: Gate | None = None, gated_from: int = 0
 ) -> Iterator[Array]:
-    """Sends the images through the first `depth` layers, a few at a time."""
-    network = model.network
-    if depth and not off:
-        yield from (model.outputs(some, depth) for some in batches(network, images))
-        return
-    steps = list(zip(network.layers, network.contexts(model.weights), strict=True))
-    for some in batches(network, images, TRACING):
-        x = model.scaling(some)
-        for place, (layer, context) in enumerate(steps[:depth], start=1):
-            x, _ = layer.forward(x, context)
-            if off and place == off[0].stop:
-                x = x * off[0].gate(place, x.shape[1:], off[1])
+    """Sends the images through the first `depth` inlined layers, a few at a time.
+
+    The fast path knows only whole blocks and no gate, so the textbook code does the rest.
+    """
+    network = inlined(model.network)
+    whole = [*network.origins, len(model.network.layers)][gated_from if gate else depth]
+    start = sum(origin < whole for origin in network.origins)
+    for some in batches(model.network, images, PREDICTING if start == depth else TRACING):
+        x = model.outputs(some, whole) if whole else model.scaling(some)
+        for y, _ in islice(network.steps(model.weights, x, start, gate), depth - start):
+            x = y
         yield x

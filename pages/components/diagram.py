@@ -13,10 +13,10 @@ import streamlit as st
 from engine.data.dataset import Dataset
 from engine.errors import GlassnetError
 from engine.explain.diagram import Layout, Reading, View, frame, lay_out, structure, with_likeliest
+from engine.explain.diagram.layout import Favoured
 from engine.explain.diagram.liveliest import liveliest
 from engine.explain.diagram.packing import Payload
 from engine.explain.diagram.plane import Drag, as_one_neuron, plane_frame, scatter
-from engine.explain.diagram.stages import Favoured
 from engine.explain.diagram.structure import failed_column, input_names
 from engine.explain.snapshot import Snapshot
 from engine.nn.layer import Layer
@@ -81,7 +81,8 @@ def network_diagram(
     chosen unit out; `editor` holds the forms whose edits are events too.
     """
     state = st.session_state
-    view: View = state.setdefault(f"{key}-view", View(room, chosen[0] if chosen else 1))
+    first = View(room, chosen[0], inside=chosen[0]) if chosen else View(room)
+    view: View = state.setdefault(f"{key}-view", first)
     if chosen and chosen[1] is not None:
         view = replace(view, pinned=(chosen[0], chosen[1]))
     layout, reading = _layout(subject.network, view, subject.favoured), subject.reading
@@ -101,6 +102,7 @@ def network_diagram(
         "module": "main.js",
         "label": f"Network diagram: {label}",
         "height": height,
+        "room": room,
         "digests": list(columns),
         "columns": {digest: column for digest, column in columns.items() if digest not in sent},
         "frame": reading and frame(layout, reading),
@@ -171,7 +173,11 @@ def _handle(key: str, on_event: Callable[[Event], None] | None) -> None:
     if action == "resend":  # the browser missed a column, when one rerun overtook another
         state[f"{key}-sent"] = ()
     elif action == "unfold":
-        state[f"{key}-view"] = replace(view, focus=event["stage"])
+        state[f"{key}-view"] = replace(view, focus=event["stage"], inside=event["stage"])
+        if on_event:
+            on_event(event)
+    elif action == "close":
+        state[f"{key}-view"] = replace(view, inside=None)
     elif action == "open":
         state[f"{key}-view"] = replace(view, opened=event["stage"])
     else:

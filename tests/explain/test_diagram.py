@@ -12,8 +12,10 @@ from engine import GlassnetError, Model, RunConfig
 from engine.data.dataset import DatasetInfo
 from engine.explain.diagram import Reading, View, frame, lay_out, stages, structure, with_likeliest
 from engine.explain.diagram.editing import Edit, forms
+from engine.explain.diagram.inlining import inlined
 from engine.explain.diagram.packing import LEVELS
 from engine.explain.units import logits_without
+from engine.nn.blocks import chain
 from engine.nn.loss import log_softmax
 
 NETWORKS = [
@@ -105,14 +107,12 @@ def test_a_receptive_field_is_the_pixels_that_can_change_a_number(layers):
     reading = random_reading(layers.replace("relu", "tanh"), (24, 24, 1))
     network, place = reading.model.network, -2
     stage = stages(network)[place]
-    contexts, x, tape = network.contexts(reading.model.weights), reading.values[0][None], []
-    for layer, context in zip(network.layers[: stage.active], contexts, strict=False):
-        x, backward = layer.forward(x, context)
-        tape.append(backward)
+    depth = inlined(network).origins[stage.active]
+    contexts = network.contexts(reading.model.weights)[:depth]
+    x, backward = chain(network.layers[:depth], reading.values[0][None], contexts)
     d = np.zeros_like(x)
     d[0, 2, 1] = 1
-    for backward in reversed(tape):
-        d = backward(d)
+    d = backward(d)
     field = sent(reading)[0][place]["field"]
     for at, (first, jump, size), reached in zip((2, 1), field, d[0, ..., 0].nonzero(), strict=True):
         start = first + at * jump
@@ -172,8 +172,10 @@ def test_the_payload_is_bounded(layers, shape, classes):
 def test_folding_keeps_every_stage_in_order_and_unfolds_the_one_asked_for(depth, focus, room):
     network = RunConfig(layers="dense 2, relu, " * depth).network((2, 2, 1), 2)
     columns = lay_out(network, View(room, focus)).columns
-    assert [n for c in columns for n in c.folded or [c.number]] == list(range(depth + 2))
-    assert len(columns) <= room + 2 and not any(focus in column.folded for column in columns)
+    folded = [[stage for (stage,) in column.folded] for column in columns]
+    in_order = [n for c, own in zip(columns, folded, strict=True) for n in own or [c.number]]
+    assert in_order == list(range(depth + 2))
+    assert len(columns) <= room + 2 and not any(focus in own for own in folded)
 
 
 def test_a_row_of_floats_is_shown_as_units():
@@ -187,7 +189,7 @@ def test_a_row_of_floats_is_shown_as_units():
     total = unpack(dense["lines"]).sum(axis=0) + unpack(dense["bias"])
     np.testing.assert_allclose(total, unpack(dense["summed"]), atol=1e-3)
     np.testing.assert_allclose(unpack(block["skipped"]), unpack(dense["active"]), atol=1e-3)
-    assert "image" not in shown and [c["skip"] for c in columns] == [False, False, True, False]
+    assert "image" not in shown and [c["skip"] for c in columns] == [None, None, 1, None]
 
 
 def test_overflowing_numbers_are_flagged_and_still_valid_json():

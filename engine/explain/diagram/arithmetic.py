@@ -7,8 +7,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ...nn.layer import Array, Layer
+from .layout import Column
 from .packing import Payload, pack, spacing
-from .stages import Column
 
 EACH_WAY = 3
 """How many of the terms for, and of those against, are named."""

@@ -11,8 +11,10 @@ from ...nn.loss import log_softmax
 from ...system.machine import one_blas_thread
 from ...training.model import Model
 from .arithmetic import conv_terms, dense_terms, largest_terms, returned_lines
+from .inlining import inlined
+from .layout import Column, Layout
 from .packing import LONGEST_SIDE, Payload, encode, number, pack, pack_units, spacing
-from .stages import Column, Layout, Stage, has_skip
+from .stages import Stage, fork_of
 
 LONGEST_IMAGE_SIDE = 256
 MOST_OPENED = 65_536
@@ -21,7 +23,7 @@ MOST_OPENED = 65_536
 
 @dataclass(frozen=True, eq=False)
 class Reading:
-    """One image's way through a network. Layer i turns values[i] into values[i + 1]."""
+    """One image's way through an inlined network. Layer i turns values[i] into values[i + 1]."""
 
     model: Model
     image: Array
@@ -41,22 +43,19 @@ class Reading:
         off: tuple[Stage, int] | None = None,
     ) -> Self:
         """`off` is a unit that passes on nothing. Going backward needs the image's label."""
-        network, image = model.network, image.reshape(model.info.shape)
+        network, image = inlined(model.network), image.reshape(model.info.shape)
         values, tape, gradients = [model.scaling(image[None])], [], []
+        gate = off[0].without(off[1]) if off else None
         with one_blas_thread, np.errstate(all="ignore"):
-            for layer, context in zip(network.layers, network.contexts(model.weights), strict=True):
-                y, step_back = layer.forward(values[-1], context)
-                gate = off[0].gate(len(values), y.shape[1:], off[1]) if off else 1
-                values.append(y * gate)
+            for y, step_back in network.steps(model.weights, values[0], gate=gate):
+                values.append(y)
                 if backward:
-                    tape.append((step_back, gate))
+                    tape.append(step_back)
             if backward:
                 assert label is not None
                 dZ = np.exp(log_softmax(values[-1]))
                 dZ[0, label] = -np.delete(dZ[0], label).sum()  # A − 1, even where A rounds to 1
-                gradients = [dZ]
-                for step_back, gate in reversed(tape):
-                    gradients.insert(0, step_back(gradients[0] * gate))
+                gradients = network.gradients(tape, dZ, gate)
         return cls(model, image, label, [v[0] for v in values], [d[0] for d in gradients])
 
 
@@ -115,7 +114,11 @@ def _column(layout: Layout, place: int, reading: Reading) -> Payload:
         b = own["b"]
         parts = {"read": pack_units(x, units), "terms": pack_units(z - b, units)}
         return described | parts | {"bias": pack(b[units])}
-    if has_skip(layout.network, stage):
+    if stage.kind == "excite":
+        gates = (z * x).sum(axis=(0, 1)) / (x * x).sum(axis=(0, 1))
+        return described | {"read": pack_units(x, units), "gates": pack(gates[units])}
+    if (fork := fork_of(layout.network, stage)) is not None:
+        x = reading.values[fork]
         return described | {"skipped": pack_units(x, units), "added": pack_units(z - x, units)}
     return described
 

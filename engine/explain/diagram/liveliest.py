@@ -9,7 +9,9 @@ from ...nn.layer import Array
 from ...system.machine import one_blas_thread
 from ..budget import TRACING, affordable, batches
 from ..snapshot import Snapshot, default_part, sample
-from .stages import MOST_UNITS, Favoured, stages
+from .inlining import inlined
+from .layout import MOST_UNITS, Favoured
+from .stages import stages
 
 IMAGES, SECONDS = 60, 0.1
 
@@ -28,7 +30,7 @@ def liveliest(snapshot: Snapshot) -> Favoured:
     for some in batches(network, rows, TRACING):
         x = model.scaling(dataset.images[some])
         with one_blas_thread, np.errstate(all="ignore"):
-            values = [x, *network.trace(model.weights, x)]
+            values = [x, *inlined(network).trace(model.weights, x)]
             for found, stage in zip(activity, every, strict=True):
                 y = values[stage.stop].reshape(len(x), -1, stage.count)
                 found.append(y.std(axis=1) if y.shape[1] > 1 else abs(y[:, 0]))

@@ -18,8 +18,10 @@ from ...training.config import RunConfig
 from ...training.model import Model
 from ..budget import TRACING, batches
 from ..snapshot import training_sample
+from .inlining import inlined
+from .layout import Layout
 from .packing import Payload, number, pack
-from .stages import Layout, stages
+from .stages import stages
 
 BOUNDARY_SIDE, UNIT_SIDE = 61, 21
 MOST_POINTS = 2000
@@ -100,7 +102,7 @@ class Drag(BaseModel, frozen=True):
     def applied_to(self, model: Model) -> Model:
         every, weights = stages(model.network), model.weights.copy()
         try:
-            own = model.network.unpack(weights)[every[self.stage].start]
+            own = inlined(model.network).unpack(weights)[every[self.stage].start]
             row = own["b"] if self.source is None else own["W"][self.source]
             if self.stage == len(every) - 1 and len(row) == 2:
                 row[:] = row.mean() + np.array([-0.5, 0.5]) * self.value

@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 
-from ...nn.convolution import Conv
 from ...nn.dense import Flatten
 from ...nn.dropout import Dropout
 from ...nn.features import TERMS, Features
 from ...nn.layer import Array, Layer, Shape
 from ...nn.network import Network
-from ...nn.notation import format_layer
+from .inlining import Join
+from .layout import ONE_TO_ONE, Column, Layout
+from .names import Names, chip
 from .packing import LONGEST_SIDE, Payload, pack, spacing
-from .stages import Column, Layout, has_skip, is_local
+from .stages import fork_of, is_local
 
 Field = tuple[tuple[int, int, int], ...]
 """For rows and for columns: pixel i sees `size` input pixels, from `first + i * jump` on."""
@@ -25,16 +26,16 @@ def structure(layout: Layout, weights: Array | None, hidden: Sequence[Layer]) ->
     for layer, shape in zip(network.layers, network.shapes, strict=False):
         fields.append(_widened(fields[-1], layer, shape))
 
-    chips, columns = _chips(network, hidden), []
+    names, columns = Names(layout, hidden), []
     for place, column in enumerate(layout.columns):
         stage, head = column.stage, network.layers[column.stage.start]
         pooled = max(i for i in range(stage.stop + 1) if network.shapes[i] == stage.shape)
-        own = range(0) if column.folded else range(stage.start, stage.stop)
+        fork = fork_of(network, stage)
         described = {
             "stage": column.number,
             "kind": stage.kind,
-            "title": _title(layout, column),
-            "layers": [chips[index] for index in own if index in chips],
+            "title": names.title(column),
+            "layers": names.chips(column),
             "count": stage.count,
             "units": column.units,
             "shape": network.shapes[stage.active],
@@ -44,10 +45,13 @@ def structure(layout: Layout, weights: Array | None, hidden: Sequence[Layer]) ->
             "field": fields[stage.active],
             "outField": fields[pooled],
             "pool": _pool(network.layers, network.shapes, stage.active, stage.stop),
-            "skip": has_skip(network, stage),
+            "skip": None if fork is None else _carrier(layout, fork),
+            "oneToOne": stage.kind in ONE_TO_ONE,
+            "inside": column.number in layout.inside and not column.folded,
+            "opens": _first_stage(layout, stage.start) if stage.kind == "block" else None,
             "folded": [
-                {"stage": n, "text": chip(network.layers[layout.stages[n].start], 0)["text"]}
-                for n in column.folded
+                {"stage": part[0], "last": part[-1], "text": names.of(part)}
+                for part in column.folded
             ],
         }
         if stage.kind in ("conv", "depthwise"):
@@ -56,9 +60,6 @@ def structure(layout: Layout, weights: Array | None, hidden: Sequence[Layer]) ->
             described |= _weights(arrays[stage.start]["W"], layout.columns[place - 1], column)
         elif arrays and stage.kind == "depthwise":
             described |= _kernels(arrays[stage.start]["W"][:, :, None], [0], column.units)
-        elif arrays and (place, stage.kind) == (1, "block") and _begins_with_conv(head):
-            W, channels = arrays[stage.start]["0.W"], layout.columns[0].units
-            described |= _kernels(W, channels, column.units) if W.shape[3] == stage.count else {}
         columns.append(described)
     return columns
 
@@ -81,59 +82,28 @@ def failed_column(hidden: Sequence[Layer], index: int) -> Payload:
         "units": (),
         "shape": (0,),
         "folded": (),
-        "skip": False,
+        "skip": None,
     }
 
 
-def chip(layer: Layer, index: int) -> Payload:
-    text = format_layer(layer)
-    short = layer.kind if layer.inner or type(layer) is Features else " ".join(text.split()[:2])
-    return {"index": index, "text": short[:40], "full": text[:300]}
+def _carrier(layout: Layout, fork: int) -> int:
+    """The place of the column that a skip connection leaves from."""
+    return max(p for p, column in enumerate(layout.columns) if not p or column.stage.start < fork)
 
 
-def _chips(network: Network, hidden: Sequence[Layer]) -> dict[int, Payload]:
-    """By place in the network. All the parts of an unrolled first layer stand for that layer."""
-    chips, written = {}, 0
-    if hidden and len(parts := hidden[0].unrolled) > 1:
-        for index, part in enumerate(parts):
-            named = {"text": f"block {index}"} if part.inner else {}
-            chips[index] = chip(part, 0) | named | {"part": True}
-        chips[0], written = chip(hidden[0], 0), 1
-    for index in range(len(chips), len(network.layers)):
-        if written < len(hidden) and network.layers[index] == hidden[written]:
-            chips[index], written = chip(hidden[written], written), written + 1
-    return chips
+def _first_stage(layout: Layout, start: int) -> int:
+    return next(n for n, stage in enumerate(layout.stages) if n and stage.start == start)
 
 
 def _acting(layers: Sequence[Layer]) -> list[str]:
     return [layer.kind for layer in layers if type(layer) not in (Flatten, Dropout)]
 
 
-def _title(layout: Layout, column: Column) -> str:
-    stage, earlier = column.stage, layout.stages[1 : column.number]
-    if stage.kind == "input":
-        return "What it sees"
-    if column is layout.columns[-1]:
-        return "Its answer"
-    if column.folded:
-        return f"{len(column.folded)} stages, folded"
-    if stage.kind == "conv" or (stage.kind == "block" and not earlier and len(stage.shape) == 3):
-        depth = sum(before.kind in ("conv", "block") for before in earlier)
-        return ("Finds edges", "Finds shapes", "Finds parts")[min(depth, 2)]
-    if stage.kind == "depthwise":
-        return "Filters each"
-    if stage.kind == "dense":
-        return "Weighs them" if earlier else "Finds patterns"
-    return "Refines them" if stage.kind == "block" else "Transforms"
-
-
 def _widened(field: Field | None, layer: Layer, shape: Shape) -> Field | None:
     """The receptive field after a layer, or None if that is everything or is not known."""
     if field is None or len(shape) != 3:
         return None
-    for inner in layer.inner:
-        field, shape = _widened(field, inner, shape), inner.output_shape(shape)
-    if layer.inner or is_local(layer):
+    if type(layer) is Join or is_local(layer):
         return field
     if layer.window is None or field is None:
         return None
@@ -172,7 +142,3 @@ def _kernels(
     step = spacing(W.shape[:3], longest)
     shown = W[::step, ::step, :, list(units)][:, :, list(sources)]
     return {"kernels": pack(shown.transpose(3, 2, 0, 1))}
-
-
-def _begins_with_conv(block: Layer) -> bool:
-    return type(block.inner[0]) is Conv

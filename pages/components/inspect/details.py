@@ -5,13 +5,14 @@ from textwrap import shorten
 import streamlit as st
 
 from engine.explain import probing
+from engine.explain.diagram.inlining import inlined
+from engine.explain.diagram.names import chip
 from engine.explain.diagram.stages import Stage, stages
 from engine.explain.diagram.structure import input_names
 from engine.explain.layer_health import histogram
 from engine.explain.snapshot import Snapshot, default_part
 from engine.explain.units import feature_maps
 from engine.nn.layer import Array
-from engine.nn.notation import format_layer
 
 from ..chart import chart
 from ..choices import kept
@@ -26,20 +27,24 @@ OFF = "inspect.off"
 
 def layer_details(snapshot: Snapshot, stage: Stage) -> None:
     st.markdown(f"**{_name(snapshot, stage)}**. Click a layer or a unit to open it.")
-    as_change = kept(st.toggle, "Change since the start", "inspect.change", False)
+    network = snapshot.run.network
+    if frozen := probing.is_frozen(network, stage):
+        st.caption("It is frozen: training leaves these weights as they are.")
+    learns = probing.has_weights(network, stage) and not frozen
+    as_change = learns and kept(st.toggle, "Change since the start", "inspect.change", False)
     if not _show_weights(snapshot, stage, slice(None), as_change, height=130):
         st.caption("This layer has no weights.")
-    elif stage.kind in ("conv", "dense"):
+    else:
         start = Snapshot.of(snapshot.run, 0)
-        series = {} if as_change else {"At the start": histogram(start, stage.start)}
-        series["Now"] = histogram(snapshot, stage.start, as_change)
+        series = {} if as_change or frozen else {"At the start": histogram(start, stage)}
+        series["Now"] = histogram(snapshot, stage, as_change)
         figure = histograms(series, "Change" if as_change else "Weight")
         chart(figure, "histogram", height=180, label="How the layer's weights are spread")
 
 
 def unit_details(snapshot: Snapshot, stage: Stage, unit: int) -> None:
     model = snapshot.run.model(snapshot.step)
-    last, maps = stage.stop == len(model.network.layers), len(stage.shape) == 3
+    last, maps = stage == stages(model.network)[-1], len(stage.shape) == 3
     with st.container(horizontal=True, vertical_alignment="center"):
         what = f"{'Map' if maps else 'Unit'} {unit + 1:,} of {_name(snapshot, stage)}"
         st.markdown(f"**{f'Class {plain(model.classes[unit])}' if last else what}**")
@@ -72,14 +77,15 @@ def unit_details(snapshot: Snapshot, stage: Stage, unit: int) -> None:
         if values.any()
         else f"No {example} tried lifts this unit above 0, so these are in no special order."
     )
-    if stage.kind in ("conv", "dense"):
+    if stage.kind in ("conv", "depthwise", "dense"):
         _show_weights(snapshot, stage, slice(unit, unit + 1), False, height=100)
 
 
 def _name(snapshot: Snapshot, stage: Stage) -> str:
-    layers = snapshot.run.network.layers
-    output = stage.stop == len(layers)
-    return "The output layer" if output else plain(shorten(format_layer(layers[stage.start]), 60))
+    layers = inlined(snapshot.run.network).layers
+    if stage.stop == len(layers):
+        return "The output layer"
+    return plain(shorten(chip(layers[stage.start], 0)["full"], 60))
 
 
 def _show_weights(
@@ -93,21 +99,14 @@ def _show_weights(
         return False
     name = next(iter(arrays))
     if len(arrays) > 1:
-        name = kept(
-            st.selectbox,
-            "Weights",
-            "inspect.weights",
-            name,
-            options=list(arrays),
-            format_func=lambda each: probing.array_title(model.network.layers[stage.start], each),
-        )
+        name = kept(st.selectbox, "Weights", "inspect.weights", name, options=list(arrays))
     reads_inputs = stage == stages(model.network)[1] and stage.kind == "dense"
     if reads_inputs and not model.info.has_images:
         inputs = input_names(model.network, model.info.feature_names)
         st.html(named_weights(arrays[name][:, units], inputs, most=10))
         return True
     picture = probing.picture_read(model.network, stage) if stage.kind == "dense" else None
-    names = model.classes[units] if stage.stop == len(model.network.layers) else ()
+    names = model.classes[units] if stage == stages(model.network)[-1] else ()
     html, note = weights_picture(arrays[name][..., units], picture, names, height)
     st.html(f'{html}<small class="hint">{note}</small>')
     return True

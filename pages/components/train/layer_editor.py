@@ -40,6 +40,8 @@ def plans_points() -> bool:
 
 def open_editor(layers: str, event: Event) -> None:
     """For a click on a run's layer: opens the same one of the next run, if that has the same."""
+    if event["action"] == "unfold":
+        return
     address.choose(EDITING, True)
     if layers == address.settings().layers and "index" in event:
         clicks = st.session_state.get("layer-to-open", {}).get("at", 0)

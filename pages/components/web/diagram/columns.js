@@ -54,9 +54,14 @@ function buildLayers(column, diagram) {
   const { editor, data } = diagram;
   const add = (index) =>
     editor && button("add", "+", (event) => editor.add(index, event.target), `Add a layer at place ${index + 1}`);
-  const chips = column.layers.map(({ index, text, full, part }) => {
-    const open = (event) =>
-      editor ? editor.change(index, event.target) : diagram.send({ action: "layer", stage: column.stage, index });
+  // An open block's name is on the button that closes it.
+  const named = column.layers.filter(({ block }) => editor || !block || !column.inside);
+  const chips = named.map(({ index, text, full, part }) => {
+    const open = (event) => {
+      if (editor) return editor.change(index, event.target);
+      if (column.opens && data.unitsOpen) return diagram.send({ action: "unfold", stage: column.opens });
+      diagram.send({ action: "layer", stage: column.stage, index });
+    };
     const chip =
       editor || data.layersOpen
         ? button("chip", text, open, `Layer ${index + 1}: ${full}`)
@@ -76,10 +81,14 @@ function buildLayers(column, diagram) {
   return element("div", "layers", chips);
 }
 
+// The second half of a double click would land on whatever the first has put there.
+const once = (diagram, event) => (click) => click.detail > 1 || diagram.send(event);
+
 function buildFold(column, diagram) {
-  const ticks = column.folded.map(({ stage, text }) =>
-    button("tick", element("i"), () => diagram.send({ action: "unfold", stage }), `Unfold stage ${stage}: ${text}`),
-  );
+  const ticks = column.folded.map(({ stage, text }) => {
+    const number = element("b", "", text.match(/^block (\d+)$/)?.[1]);
+    return button("tick", [element("i"), number], once(diagram, { action: "unfold", stage }), `Unfold ${text}`);
+  });
   return element("div", "fold", ticks);
 }
 
@@ -95,14 +104,24 @@ function buildFooter(column, diagram) {
   return footer;
 }
 
+// A closed block offers to open, and an open one to close again.
+function buildDoor({ opens, inside, place, layers }, diagram) {
+  if (opens) return button("door", "Open", once(diagram, { action: "unfold", stage: opens }), "Open the block");
+  if (!inside || diagram.columns[place - 1].inside) return null;
+  const name = layers.find(({ block }) => block)?.text ?? "block";
+  return button("door", `${name} ✕`, once(diagram, { action: "close" }), `Close ${name}`);
+}
+
 export function buildColumn(column, diagram) {
   const slots = isImage(column) ? [0] : column.units;
   column.nodes = slots.map((_, slot) => buildUnit(column, slot));
   const units = element("div", "units", column.nodes);
   const body = element("div", "body", column.folded.length ? buildFold(column, diagram) : null, units);
-  const header = element("header", "", element("strong", "", column.title), buildLayers(column, diagram));
-  if (column.folded.length) header.lastChild.append("pick a bar to unfold");
+  const layers = buildLayers(column, diagram);
+  if (column.folded.length) layers.append("pick a bar to unfold");
+  const header = element("header", "", element("strong", "", column.title), layers, buildDoor(column, diagram));
   const section = element("section", `column ${column.kind}`, header, body, buildFooter(column, diagram));
+  section.classList.toggle("inside", !!column.inside);
   section.classList.toggle("dotted", isDotted(column));
   if (isMap(column.shape))
     section.style.setProperty("--aspect", Math.min(3, Math.max(1 / 3, column.shape[1] / column.shape[0])));
@@ -162,6 +181,6 @@ export function paintColumn(column, section, diagram) {
   const sized = frame?.backward && column.kind !== "input";
   setText(section.querySelector(".size"), sized ? `gradient ${figure(frame.sizes[column.stage])}` : "");
   section.querySelectorAll(".tick i").forEach((bar, place) => {
-    bar.style.width = `${frame ? 100 * strengthOf(frame, column.folded[place].stage) : 0}%`;
+    bar.style.width = `${frame ? 100 * strengthOf(frame, column.folded[place].last) : 0}%`;
   });
 }

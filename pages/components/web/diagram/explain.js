@@ -128,6 +128,16 @@ function depthwise({ column: { now, window, kernels, steps }, slot, pixel }) {
   ];
 }
 
+function excite({ column: { now, steps }, slot, pixel }) {
+  return [
+    note("A small network reads the mean of every map, and gives each a gate from 0 to 1"),
+    line("result", "its own map", figure(now.read.at(slot, ...pixel))),
+    line("result", "× its gate", figure(now.gates.at(slot))),
+    line("total", "it puts out", figure((now.summed ?? now.active).at(slot, ...pixel))),
+    through(steps, now.active.at(slot, ...pixel)),
+  ];
+}
+
 function pooled({ column: { now, pool, after }, slot, pixel }) {
   const [top, left] = pool?.map(([first, jump], axis) => first + pixel[axis] * jump) ?? [];
   const exact = pool && now.active.step === 1;
@@ -179,7 +189,7 @@ function plain({ column, slot, pixel }) {
       ? sum(
           [
             ["its input, by the skip line", now.skipped.at(slot, ...pixel)],
-            ["what its layers add", now.added.at(slot, ...pixel)],
+            ["what the block's layers add", now.added.at(slot, ...pixel)],
           ],
           "sum",
           value,
@@ -199,7 +209,7 @@ function image({ column, pixel, frame }) {
 }
 
 // A new kind of stage gets its own arithmetic by an entry here.
-const ARITHMETIC = { dense, depthwise, conv: convolution };
+const ARITHMETIC = { dense, depthwise, excite, conv: convolution };
 
 export function explain(diagram, { place, slot, part, pixel = [] }) {
   const { columns, frame, data } = diagram;

@@ -41,14 +41,14 @@ function arrowhead(pen, point, [along, across], direction) {
   pen.stroke();
 }
 
-// A block's skip connection passes beside it, from what it reads to what it puts out.
-function skipLine(pen, point, { entry, exit, side }) {
-  const [start, end] = [entry[0] - 12, exit[0] + 10];
+// A skip connection passes beside a block's columns, from what the block reads to what it puts out.
+function skipLine(pen, point, from, { exit, side }, middle) {
+  const [start, end] = [from.exit[0] + 8, exit[0] + 10];
   pen.beginPath();
-  pen.moveTo(...point(start, entry[1]));
+  pen.moveTo(...point(start, middle));
   pen.arcTo(...point(start, side - 6), ...point(end, side - 6), 8);
-  pen.arcTo(...point(end, side - 6), ...point(end, exit[1]), 8);
-  pen.lineTo(...point(end, exit[1]));
+  pen.arcTo(...point(end, side - 6), ...point(end, middle), 8);
+  pen.lineTo(...point(end, middle));
   pen.stroke();
 }
 
@@ -79,7 +79,14 @@ export function drawLines(diagram) {
     const [before, here] = geometry.anchors.slice(column.place - 1);
     const values = frame ? column.now.lines : column.links;
     Object.assign(pen, { strokeStyle: GREY, lineWidth: 1.5 });
-    if (column.skip) skipLine(pen, point, here.body);
+    if (column.skip !== null) skipLine(pen, point, geometry.anchors[column.skip].body, here.body, before.body.exit[1]);
+    if (column.oneToOne && column.place > 1) {
+      column.units.forEach((unit, to) => {
+        const from = columns[column.place - 1].units.indexOf(unit);
+        if (from >= 0) curve(pen, point, before.units[from].exit, here.units[to].entry);
+      });
+      continue;
+    }
     if (!values) {
       const ends = [
         [before.body.exit[0] + 2, before.body.exit[1]],

@@ -107,14 +107,14 @@ class Diagram {
       ...column,
       place,
       last: column.kind === "dense" && place === columns.length - 1,
-      pictured: place === 1 && !!column.kernels,
+      pictured: (place === 1 || column.kind === "depthwise") && !!column.kernels,
       plotted: !!data.plane,
       watched: !!data.plane && !data.frame,
       now: data.frame && unpacked(data.frame.columns[place]),
       nodes: before?.[place]?.nodes,
     }));
     this.film.update(data);
-    const outline = this.columns.map((c) => [c.stage, c.title, c.layers, c.shape, c.count, partsOf(c), c.folded, c.names, c.units.length]);
+    const outline = this.columns.map((c) => [c.stage, c.title, c.layers, c.shape, c.count, partsOf(c), c.folded, c.inside, c.names, c.units.length]);
     const built = JSON.stringify([
       outline,
       data.height,
@@ -149,7 +149,8 @@ class Diagram {
     const { root, columns, data } = this;
     const width = (this.width = root.clientWidth);
     const set = (name, value) => root.style.setProperty(name, `${value}px`);
-    this.upright = !this.film.watched && width < Math.max(UPRIGHT_BELOW, NARROWEST_COLUMN * columns.length);
+    const counted = Math.min(columns.length, data.room + 2); // so that opening a block does not turn the diagram
+    this.upright = !this.film.watched && width < Math.max(UPRIGHT_BELOW, NARROWEST_COLUMN * counted);
     root.classList.toggle("upright", this.upright);
     root.style.height = this.upright ? "" : `${data.height}px`;
     if (this.film.watched) return this.film.fit(width, set);
