@@ -28,23 +28,30 @@ def start_child(
     """
     environment = KEEP_FREED_MEMORY | dict(os.environ) | dict.fromkeys(BLAS_THREADS, "1")
     environment["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, sys.path))
+    # Ctrl-C goes to a whole group of processes, and is for the parent alone to handle.
+    if sys.platform == "win32":
+        options["creationflags"] = subprocess.CREATE_NEW_PROCESS_GROUP
+    else:
+        options |= {"start_new_session": True} if apart else {"process_group": 0}
     return subprocess.Popen(
         [sys.executable, "-P", "-u", "-m", f"{ENGINE}.{module}", *arguments],
         stdin=subprocess.PIPE,
         bufsize=0,
         env=environment,
-        start_new_session=apart,
-        process_group=None if apart else 0,  # either way, Ctrl-C is for the parent to handle
         **options,
     )
 
 
 def step_back() -> None:
     """In a child that is apart: lets other programs go before it and its own children."""
-    if sys.platform != "win32":
+    if sys.platform == "win32":
+        import psutil
+
+        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+    else:
         os.nice(10)
-    with suppress(OSError):  # Linux desktops share the cores out among sessions first
-        Path("/proc/self/autogroup").write_text("10")
+        with suppress(OSError):  # Linux desktops share the cores out among sessions first
+            Path("/proc/self/autogroup").write_text("10")
 
 
 def pipe_from_parent() -> int:
