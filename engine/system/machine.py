@@ -35,13 +35,20 @@ def usable_memory() -> int:
     """Free bytes, less what a container or `ulimit -v` forbids."""
     free = psutil.virtual_memory().available
     with suppress(OSError, ValueError):
-        free = min(free, int((CONTAINER / "memory.max").read_text()))
+        free = min(free, _room_in_container())
     if sys.platform == "linux":
         process = psutil.Process()
         cap = process.rlimit(psutil.RLIMIT_AS)[0]
         if cap != psutil.RLIM_INFINITY:
             free = min(free, cap - process.memory_info().vms)
-    return int(free)
+    return max(int(free), 0)
+
+
+def _room_in_container() -> int:
+    """Its limit, less what it uses. Cached files count as used, but give way when asked."""
+    limit, used = (int((CONTAINER / f"memory.{name}").read_text()) for name in ("max", "current"))
+    parts = dict(line.split() for line in (CONTAINER / "memory.stat").read_text().splitlines())
+    return limit - used + sum(int(parts.get(name, 0)) for name in ("active_file", "inactive_file"))
 
 
 class _OneBlasThread:
