@@ -1,7 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
+NOT_THE_ENGINE := benchmarks browser pages test_docs.py
+NEW_ENOUGH := -c 'import sys; sys.version_info >= (3, 11) or sys.exit( \
+	"Glassnet needs Python 3.11 or later, and this is %d.%d. " % sys.version_info[:2] \
+	+ "Install a newer one from python.org, and name it: make run PYTHON=python3.14")'
 
-.PHONY: run test soak bench lint browser
+.PHONY: run test test-windows soak bench lint browser
 
 run: .venv/run.stamp
 	$(BIN)/streamlit run dashboard.py
@@ -11,6 +15,11 @@ run: .venv/run.stamp
 test: lint browser
 	$(BIN)/pytest tests/pages
 	$(BIN)/pytest --ignore tests/pages
+
+# The engine and the command line, on Windows Python under Wine. ONLY=tests/runs runs one folder.
+test-windows: .venv/run.stamp
+	tests/wine.sh set-up
+	tests/wine.sh python -m pytest $(or $(ONLY),$(addprefix --ignore tests/,$(NOT_THE_ENGINE)))
 
 lint: .venv/test.stamp
 	$(BIN)/ruff check .
@@ -31,10 +40,11 @@ browser: .venv/test.stamp
 			&& apt-get update -qq && apt-get install -y -qq chromium; } \
 		|| $(BIN)/playwright install chromium
 
-$(BIN)/pip:
-	$(PYTHON) -m venv .venv
-
-.venv/run.stamp: pyproject.toml requirements.txt | $(BIN)/pip
+# A .venv whose Python is too old, or gone, is made afresh.
+.venv/run.stamp: pyproject.toml requirements.txt
+	@$(BIN)/python $(NEW_ENOUGH) 2>/dev/null \
+		|| { $(PYTHON) $(NEW_ENOUGH) && $(PYTHON) -m venv --clear .venv; }
+	@test -e $(BIN)/pip || $(BIN)/python -m ensurepip --default-pip
 	$(BIN)/pip install -r requirements.txt
 	touch $@
 

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,7 @@ from engine.runs.worker import train
 from engine.training.presets import preset
 
 ROOT = Path(__file__).parents[1]
+HIDDEN = shutil.ignore_patterns(".*", "__pycache__")
 
 settings.register_profile(
     "quick",
@@ -29,26 +31,43 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+def share_cache(source, target):
+    """Between homes. Windows keeps symbolic links for administrators, so it gets hard links."""
+    source, target = source / "cache", target / "cache"
+    if sys.platform == "win32":
+        with suppress(OSError):  # raised at the end, for the files that were there already
+            shutil.copytree(
+                source, target, ignore=HIDDEN, copy_function=os.link, dirs_exist_ok=True
+            )
+    elif not target.exists():
+        target.symlink_to(source, target_is_directory=True)
+
+
 @pytest.fixture(scope="session")
-def new_home(tmp_path_factory):
+def first_home(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("first-home")
+    (folder / "cache").mkdir()
+    os.environ["GLASSNET_HOME"] = str(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def new_home(tmp_path_factory, first_home):
     """Makes a further home."""
-    first = tmp_path_factory.mktemp("first-home")
-    (first / "cache").mkdir()
-    os.environ["GLASSNET_HOME"] = str(first)
 
     def make():
-        folder = tmp_path_factory.mktemp("home")
-        (folder / "cache").symlink_to(first / "cache", target_is_directory=True)
+        share_cache(first_home, folder := tmp_path_factory.mktemp("home"))
         return folder
 
     return make
 
 
 @pytest.fixture(autouse=True)
-def home(new_home, monkeypatch):
+def home(first_home, new_home, monkeypatch):
     folder = new_home()
     monkeypatch.setenv("GLASSNET_HOME", str(folder))
-    return folder
+    yield folder
+    share_cache(folder, first_home)
 
 
 @pytest.fixture(scope="session")
@@ -85,12 +104,20 @@ def trained(trained_once, home):
 
 
 @pytest.fixture
+def install():
+    """`install(folder)` puts the engine there under the name that it has in a wheel."""
+    return lambda folder: shutil.copytree(
+        ROOT / "engine", folder / "glassnet/engine", ignore=HIDDEN
+    )
+
+
+@pytest.fixture
 def glassnet():
     """Runs the command line. With --json, the result's `lines` holds the parsed objects."""
 
     def run(*arguments):
         command = [sys.executable, "-m", "engine", *map(str, arguments)]
-        result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
+        result = subprocess.run(command, cwd=ROOT, capture_output=True, encoding="utf-8")
         assert "Traceback" not in result.stderr, result.stderr
         if "--json" in arguments:
             result.lines = [json.loads(line) for line in result.stdout.splitlines()]

@@ -97,7 +97,7 @@ def test_the_cases_hold_every_kind_of_layer():
 
 
 @pytest.mark.parametrize("name", FORMATS)
-def test_exports_and_their_snippet_predict_what_the_engine_does(name, trained, tmp_path):
+def test_exports_and_their_snippet_predict_what_the_engine_does(name, trained, install, tmp_path):
     if name == "torch":
         pytest.importorskip("torch")
     models, suffix = [random_model(*case) for case in CASES], FORMATS[name].suffix
@@ -123,7 +123,7 @@ def test_exports_and_their_snippet_predict_what_the_engine_does(name, trained, t
     expected = real.probabilities([prepared.pixels])[0]
     (tmp_path / file_name).write_bytes(export_bytes(real, name))
     (tmp_path / "example.py").write_text(snippet(real, name, file_name), "utf-8")
-    (tmp_path / "glassnet").symlink_to(ROOT, target_is_directory=True)
+    install(tmp_path)
 
     *answers, shown = python(
         "import json, runpy, sys, numpy\nsys.modules.update(engine=None, glassnet=None)"

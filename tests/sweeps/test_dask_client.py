@@ -81,9 +81,8 @@ def training(sweep):
     ]
 
 
-def test_killing_a_worker_in_mid_trial_loses_nothing(lab, private, until, tmp_path):
-    (installed := tmp_path / "site").mkdir()
-    (installed / "glassnet").symlink_to(ROOT, target_is_directory=True)
+def test_killing_a_worker_in_mid_trial_loses_nothing(lab, private, until, install, tmp_path):
+    install(installed := tmp_path / "site")
     doomed = lab.add_worker("checkout")
     lab.add_worker("installed", installed)
     space = {"l2": (0, 1e-5)}

@@ -26,7 +26,8 @@ def require_tensorflow() -> None:
     if not has_tensorflow():
         raise GlassnetError(
             "This needs TensorFlow, which is not installed. It comes with the extra `tensorflow`: "
-            'in Glassnet\'s folder, run pip install ".[tensorflow]".'
+            'in Glassnet\'s folder, run pip install ".[tensorflow]". It has no release for Python '
+            "3.15 or Intel Macs, and on Windows it needs a short path: see docs/install.md."
         )
 
 
