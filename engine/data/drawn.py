@@ -23,7 +23,15 @@ from pydantic import AwareDatetime, PositiveInt
 from ..errors import GlassnetError
 from ..nn.layer import Array
 from ..pictures import PHOTO_SHAPE, Preparation
-from ..system.files import FORMAT, Versioned, atomic_file, atomic_folder, read_json, write_json
+from ..system.files import (
+    FORMAT,
+    Versioned,
+    atomic_file,
+    atomic_folder,
+    read_json,
+    remove,
+    write_json,
+)
 from .dataset import Dataset, make_dataset
 from .names import checked, tidy
 from .splits import split
@@ -101,7 +109,7 @@ class DrawnDataset:
             raise GlassnetError("That drawing has already been removed.")
         contents = {path: path.read_bytes() for path in files}
         for path in files:
-            path.unlink(missing_ok=True)
+            remove(path)
 
         def put_back() -> None:
             with self._editing(int(drawing.partition("-")[0])):

@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from ..errors import GlassnetError
-from ..system.files import Versioned, home, read_json
+from ..system.files import Versioned, home, read_json, rename
 from .builtin import BUILT_IN
 from .builtin.points import family
 from .names import checked, tidy
@@ -74,7 +74,7 @@ def delete_dataset(name: str) -> None:
         folder = folder_of(name)
         if not (folder / "dataset.json").exists():
             shutil.rmtree(folder)
-        (folder / "dataset.json").replace(folder / DELETED)
+        rename(folder / "dataset.json", folder / DELETED)
         _clear(folder)
 
 

@@ -28,12 +28,11 @@ def lock(name: str) -> BaseFileLock:
 
 def is_held(name: str) -> bool:
     """Asking holds the lock for an instant, so whoever wants to keep it should wait a little."""
-    if not _path(name).exists():
-        return False
     try:
+        _path(name).stat()
         with lock(name).acquire(timeout=0):
             return False
-    except OSError as error:  # anything else means a read-only home, where nothing is training
+    except OSError as error:  # anything else: no such file, or a read-only home
         return isinstance(error, Timeout)
 
 

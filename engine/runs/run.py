@@ -16,7 +16,7 @@ from ..data.dataset import Dataset, DatasetInfo
 from ..errors import GlassnetError
 from ..nn.layer import Array
 from ..nn.network import Network
-from ..system.files import Versioned, atomic_file, read_json
+from ..system.files import Versioned, atomic_file, patiently, read_json
 from ..training.batches import Examples
 from ..training.config import RunConfig
 from ..training.model import Model
@@ -160,7 +160,7 @@ class Run:
 
     def arrays(self, path: Path) -> dict[str, Array]:
         try:
-            return _read_arrays(path, path.stat().st_mtime_ns)
+            return patiently(lambda: _read_arrays(path, path.stat().st_mtime_ns))
         except FileNotFoundError:
             self.require()
             raise GlassnetError(f"Run {self.id} no longer has {path.name}.") from None

@@ -17,7 +17,7 @@ from filelock import BaseFileLock, Timeout
 from pydantic import BaseModel
 
 from ..errors import GlassnetError, describe
-from ..system.files import atomic_file, next_name, read_json, rename, write_json
+from ..system.files import atomic_file, next_name, read_json, remove, rename, write_json
 from ..training.config import RunConfig
 from ..training.progress import Progress, State
 from ..training.trainer import checked_network
@@ -100,7 +100,7 @@ def begin(run: Run, request: Request | None = None) -> None:
     try:
         for path, earlier in requests(run).items():  # meant for a worker that has gone
             if earlier.halt or (earlier.more_epochs and request.more_epochs):
-                path.unlink(missing_ok=True)
+                remove(path)
         save_config(run, _config_to_resume(run, state))
         if request != Request():
             ask(run, request)
@@ -120,7 +120,7 @@ def withdraw(run: Run) -> bool:
 def commit(run: Run) -> None:
     """From here on, a failure keeps what this turn has done."""
     for path in run.folder.glob(f"{UNDO}*"):
-        path.unlink(missing_ok=True)
+        remove(path)
 
 
 @contextmanager
@@ -131,7 +131,7 @@ def room_to_fail(run: Run) -> Iterator[None]:
         reserve.write_bytes(bytes(16_384))
         yield
     finally:
-        reserve.unlink(missing_ok=True)
+        remove(reserve)
 
 
 def fail(run: Run, error: Exception) -> State:
@@ -179,7 +179,7 @@ def save_config(run: Run, config: RunConfig) -> None:
 def drop_snapshots_after(run: Run, step: int) -> None:
     for later in run.snapshots():
         if later > step:
-            run.snapshot_path(later).unlink(missing_ok=True)
+            remove(run.snapshot_path(later))
 
 
 def drop_curve_after(run: Run, step: int) -> None:
@@ -205,7 +205,7 @@ def roll_back(run: Run) -> bool:
     """Whether there was anything to undo. Renaming needs no room on the disk."""
     copies = sorted(run.folder.glob(f"{UNDO}*"))
     for path in _request_paths(run) if copies else []:
-        path.unlink(missing_ok=True)
+        remove(path)
     for path in copies:
         rename(path, path.with_name(path.name.removeprefix(UNDO)))
     return bool(copies)

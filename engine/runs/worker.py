@@ -8,6 +8,7 @@ from pathlib import Path
 from time import perf_counter
 
 from ..errors import GlassnetError
+from ..system.files import remove
 from ..system.processes import step_back, when_parent_ends
 from ..training.model import weights_digest
 from ..training.progress import State, Status
@@ -167,7 +168,7 @@ def _obey(checkpointer: Checkpointer) -> Status | None:
             trainer.set_learning_rate(request.learning_rate)
         if request.more_epochs:
             trainer.extend(request.more_epochs)
-        path.unlink(missing_ok=True)  # first, so that no kill can have it carried out twice
+        remove(path)  # first, so that no kill can have it carried out twice
         save_config(run, trainer.config)
     return asked_halt(run)
 

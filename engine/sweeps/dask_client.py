@@ -20,7 +20,7 @@ from ..errors import GlassnetError, describe
 from ..runs import control, locks, worker
 from ..runs.run import Run
 from ..runs.state import asked_halt, begin, claim, commit, requests, write_state
-from ..system.files import atomic_file
+from ..system.files import atomic_file, remove
 from ..training.progress import State
 
 LEG_SECONDS = 3.0
@@ -125,7 +125,7 @@ class Cluster:
         going_on = state.model_copy(update={"status": "running"})
         write_state(run, going_on)
         for name in sent.keys() - files.keys() - {"state.json"}:
-            (run.folder / name).unlink(missing_ok=True)
+            remove(run.folder / name)
         return going_on if state.status == "paused" else state
 
     def _call(self, run: Run, files: dict[str, bytes], key: str, prefer: str = "") -> Any:

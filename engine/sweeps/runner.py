@@ -16,7 +16,7 @@ from ..runs import control, locks
 from ..runs.run import Run
 from ..runs.state import amend, claim
 from ..runs.store import create_run, delete_run
-from ..system.files import remove_folder
+from ..system.files import remove, remove_folder
 from ..system.machine import usable_cores, usable_memory
 from ..training.config import RunConfig
 from .dask_client import Cluster, ClusterError
@@ -73,7 +73,7 @@ def _claim(sweep: Sweep) -> AbstractContextManager[Any]:
     except Timeout:
         raise GlassnetError(f'"{sweep.plan.name}" is already running.') from None
     for name in ("stop", "fault.txt"):
-        (sweep.folder / name).unlink(missing_ok=True)
+        remove(sweep.folder / name)
     return claimed
 
 

@@ -84,11 +84,16 @@ def remove_folder(path: Path) -> None:
 
 
 def rename(source: Path, target: Path) -> None:
-    _patiently(lambda: os.replace(source, target))
+    patiently(lambda: os.replace(source, target))
 
 
-def _patiently(action: Callable[[], Result]) -> Result:
-    """Windows refuses to replace a file that is being read, and to read one being replaced."""
+def remove(path: Path) -> None:
+    """Removing twice is harmless."""
+    patiently(lambda: path.unlink(missing_ok=True))
+
+
+def patiently(action: Callable[[], Result]) -> Result:
+    """Windows refuses to replace or remove a file being read, and to read one being replaced."""
     for _ in range(RETRIES):
         with suppress(PermissionError):
             return action()
@@ -111,7 +116,7 @@ def write_json(path: Path, value: BaseModel, *, durable: bool = True) -> None:
 def read_json(path: Path, kind: type[Stored], what: str) -> Stored:
     """The frozen value in a file. `what` names its owner in errors: "Run 12"."""
     try:
-        value = _parse(_patiently(path.read_bytes), kind)
+        value = _parse(patiently(path.read_bytes), kind)
     except OSError as error:
         raise GlassnetError(f"{what} cannot be opened: {path.name}: {error.strerror}.") from None
     except ValidationError:
