@@ -45,7 +45,8 @@ def render(title_row: DeltaGenerator) -> None:
             _on_to(_short(later[0]), choice, later[0])
         else:
             following = list(NAMES)[list(NAMES).index(key) + 1]
-            _on_to(NAMES[following], CHAPTER, following)
+            name = CHAPTERS[following].name if following in CHAPTERS else NAMES[CHECK]
+            _on_to(name, CHAPTER, following)
 
 
 def _short(lesson: str) -> str:

@@ -8,5 +8,5 @@ SERIES = (
 )
 CLASS_COLOURS = (*SERIES[:4], SERIES[7])
 """Of points in a plane: blue, orange, green, pink and purple."""
-DIVERGING = ("#0b3d7a", "#3f8fce", "#f4f4f2", "#e8863a", "#8f2a0a")
-"""Evenly spaced, from most negative through zero to most positive."""
+DIVERGING = ("#1560d0ff", "#2b83d6a6", "#8a93a01f", "#e87d08a6", "#e0560aff")
+"""Evenly spaced, from most negative to most positive. Zero is nearly clear, to suit any theme."""

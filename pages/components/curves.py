@@ -72,7 +72,7 @@ def training_curves(curve: Array, config: RunConfig, at: Progress, revision: str
             "autorangeoptions": {"include": [0, config.total_epochs]},
             **({} if len(curve) else {"range": [0, config.total_epochs]}),
         },
-        "yaxis": {"title": {"text": "JCE"}, "domain": [0.53, 1], **log_axis(jces)},
+        "yaxis": {"title": {"text": "JCE (error)"}, "domain": [0.53, 1], **log_axis(jces)},
         "yaxis2": {
             "title": {"text": "Accuracy"},
             "domain": [0, 0.47],
@@ -81,7 +81,7 @@ def training_curves(curve: Array, config: RunConfig, at: Progress, revision: str
             "autorangeoptions": {"minallowed": _accuracy_floor(curve), "clipmax": 1.002},
             **({} if len(curve) else {"range": [0, 1]}),
         },
-        "annotations": [_JCE_MEANING],
+        "annotations": [] if len(curve) else [_JCE_MEANING],
         "shapes": [_mark(epoch, text) for epoch, text in marks[-20:]],
     }
     for axis in ("xaxis", "yaxis", "yaxis2"):

@@ -12,10 +12,18 @@ from engine.nn.layer import Array, Shape
 
 from .colours import DIVERGING
 
-_STOPS = np.array([ImageColor.getrgb(colour) for colour in DIVERGING])
-_PALETTE = np.stack(
-    [np.interp(np.linspace(0, len(_STOPS) - 1, 255), range(len(_STOPS)), c) for c in _STOPS.T], -1
-).astype(np.uint8)
+
+def _palette() -> Array:
+    """255 RGBA colours. As in a CSS gradient, a stop tints its neighbours by its opacity."""
+    stops = np.array([ImageColor.getrgb(colour) for colour in DIVERGING], float)
+    stops[:, :3] *= stops[:, 3:]
+    places = np.linspace(0, len(stops) - 1, 255)
+    mixed = np.stack([np.interp(places, range(len(stops)), channel) for channel in stops.T], -1)
+    mixed[:, :3] /= mixed[:, 3:]
+    return mixed.round().astype(np.uint8)
+
+
+_PALETTE = _palette()
 
 
 def data_uri(pixels: Array) -> str:
@@ -56,17 +64,17 @@ def gallery(
 
 
 def diverging(values: Array, limit: float | None = None) -> Array:
-    """Signed values as RGB, with zero in the middle and ±limit at the ends."""
+    """Signed values as RGBA, with zero in the middle and ±limit at the ends."""
     limit = limit or float(abs(values).max()) or 1.0
     return np.asarray(_PALETTE[np.rint(127 + 127 * np.clip(values / limit, -1, 1)).astype(int)])
 
 
 def mosaic(tiles: Array, columns: int) -> Array:
-    """(n, height, width, 3) bytes as one RGBA picture, with clear gaps between the tiles."""
+    """(n, height, width, 4) bytes as one picture, with clear gaps between the tiles."""
     n, height, width, _ = tiles.shape
     rows, gap = -(-n // columns), 1 + height // 40
     grid = np.zeros((rows * columns, height + gap, width + gap, 4), np.uint8)
-    grid[:n, :height, :width, :3], grid[:n, :height, :width, 3] = tiles, 255
+    grid[:n, :height, :width] = tiles
     whole = grid.reshape(rows, columns, *grid.shape[1:]).swapaxes(1, 2)
     return whole.reshape(rows * (height + gap), -1, 4)[:-gap, :-gap]
 

@@ -57,7 +57,7 @@ def test_names_stay_text_in_html():
 
 def test_the_diverging_scale_is_centred_on_zero():
     low, zero, high = images.diverging(np.array([-3.0, 0, 1])).tolist()
-    assert zero == [244, 244, 242] and low[2] > low[0] and high[0] > high[2]
+    assert zero == [138, 147, 160, 31] and low[2] > low[0] and high[0] > high[2]
 
 
 def test_a_long_curve_is_thinned_but_keeps_its_best_epoch():

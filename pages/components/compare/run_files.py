@@ -27,12 +27,13 @@ def metrics_csv(run: Run) -> bytes:
 
 
 def weights_png(model: Model) -> bytes:
-    """The first layer that has weights, enlarged without blurring."""
+    """The first layer that has weights, on white and enlarged without blurring."""
     _, stage = first_weighted(network := model.network)
     W, *_ = stage_weights(network, stage, model.weights).values()
     picture = picture_read(network, stage) if stage.kind in ("conv", "dense") else None
     pixels = signed_mosaic(weight_tiles(W, picture, most=100))[0]
     zoom = max(PICTURE_WIDTH // max(pixels.shape), 1)
     file = io.BytesIO()
-    Image.fromarray(pixels.repeat(zoom, 0).repeat(zoom, 1)).save(file, "PNG")
+    tiles = Image.fromarray(pixels.repeat(zoom, 0).repeat(zoom, 1))
+    Image.alpha_composite(Image.new("RGBA", tiles.size, "white"), tiles).save(file, "PNG")
     return file.getvalue()

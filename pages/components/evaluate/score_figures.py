@@ -9,13 +9,20 @@ from engine.explain.evaluation import Evaluation, Reliability, interval
 from engine.explain.published import Published
 from engine.nn.layer import Array
 
-from ..colours import BLUE, DIVERGING, GREY, ORANGE
+from ..colours import BLUE, GREY, ORANGE
 from ..curves import numbers
 from ..text import chart_text
 
 Figure = dict[str, Any]
 MOST_CLASSES, ROOMY_CLASSES = 30, 15
-INK = "#1b2430"
+CELLS = (
+    (0, "rgba(43, 131, 214, 0.55)"),
+    (0.499, "rgba(43, 131, 214, 0.1)"),
+    (0.5, "rgba(138, 147, 160, 0.1)"),
+    (0.501, "rgba(232, 125, 8, 0.1)"),
+    (1, "rgba(232, 125, 8, 0.75)"),
+)
+"""From −1 to 1. The page shows through, so they suit either theme, and its text can be read."""
 SHARES = {"range": [-0.02, 1.03], "tickformat": ".0%", "hoverformat": ".1%"}
 
 
@@ -36,16 +43,15 @@ def confusion_matrix(
     names = [chart_text(short(result.classes[i])) for i in shown]
     heatmap = {
         "type": "heatmap",
-        "z": (np.where(right, -0.35, 0.55) * np.sqrt(counts / largest)).round(3).tolist(),
+        "z": (np.where(right, -1, 1) * np.sqrt(counts / largest)).round(3).tolist(),
         "zmin": -1,
         "zmax": 1,
-        "colorscale": [[i / (len(DIVERGING) - 1), colour] for i, colour in enumerate(DIVERGING)],
+        "colorscale": CELLS,
         "showscale": False,
         "xgap": 1,
         "ygap": 1,
         "text": np.where(counts > 0, counts.astype(str), "").tolist(),
         "texttemplate": "%{text}",
-        "textfont": {"color": INK},
         "customdata": [[[row, column] for column in shown] for row in shown],
         "hovertext": [
             [f"{true} read as {read}: {n:,}" for read, n in zip(names, row, strict=True)]
@@ -69,7 +75,7 @@ def confusion_matrix(
             for each in (label, answer)
         )
         box = {"x0": x0 - 0.5, "x1": x1 + 0.5, "y0": y0 - 0.5, "y1": y1 + 0.5}
-        layout["shapes"] = [{"type": "rect", "line": {"color": INK, "width": 3}, **box}]
+        layout["shapes"] = [{"type": "rect", "line": {"width": 3}, **box}]
     return {"data": [heatmap], "layout": layout}
 
 

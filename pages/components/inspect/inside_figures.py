@@ -21,6 +21,8 @@ def weights_picture(
 ) -> tuple[str, str]:
     """HTML, and how to read it. `picture` is what a dense layer sees, if it sees the pixels."""
     units, aspect = W.shape[-1], 330 / height
+    if W.ndim == 4 and W.shape[:2] == (1, 1):  # a dense layer, used at every pixel
+        W = W[0, 0]
     if W.ndim == 4 and W.shape[2] > 1 and units > 1:
         grid = W.transpose(2, 3, 0, 1)[:12, :24]
         tiles, aspect = grid.reshape(-1, *W.shape[:2]), grid.shape[1] / len(grid)
@@ -128,8 +130,7 @@ def class_map(
             "y": float(np.median(y[labels == label])),
             "text": f"<b>{chart_text(classes[label][:20])}</b>",
             "showarrow": False,
-            "font": {"size": 15, "color": "#1b2430"},
-            "bgcolor": "rgba(255, 255, 255, 0.85)",
+            "font": {"size": 15},
             "bordercolor": SERIES[label % len(SERIES)],
             "borderwidth": 2,
         }

@@ -86,9 +86,10 @@ def _choose_image(snapshot: Snapshot, model: Model) -> tuple[Array, int]:
             raise GlassnetError(f"{error}{other}") from None
         part, rows = default_part(dataset)
         name = f"{part.title()} {model.info.example}"
-        st.text(name)
+        together = st.container(horizontal=True, vertical_alignment="center", width="content")
+        together.text(name)
         number = kept(
-            st.number_input, name, "inspect.image", 1, min_value=1, max_value=len(rows),
+            together.number_input, name, "inspect.image", 1, min_value=1, max_value=len(rows),
             label_visibility="collapsed", width=130,
         )  # fmt: skip
     if model.info.points:

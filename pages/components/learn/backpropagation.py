@@ -8,7 +8,7 @@ from engine.lessons.step import DATASETS, RATES, Step, one_step, small_step
 from ..chart import chart
 from ..choices import kept
 from ..diagram import Subject, network_diagram
-from .screen import explain, halves, task
+from .screen import explain, halves
 from .step_figures import after_figure, small_arrays, stage_picture
 from .step_stages import STAGES, Stage
 from .stepper import shuffle_button, stepper
@@ -18,16 +18,16 @@ FIRST_BACKWARD = 5
 
 
 def by_hand() -> None:
-    step, (left, right) = small_step(), halves()
+    step = small_step()
+    left, right = halves("Go through the stages, and check a line of each with a calculator.")
     with left:
-        task("Go through the stages, and check a line of each with a calculator.")
         stage, alpha = _stage("learn.stage")
         backward = STAGES.index(stage) >= FIRST_BACKWARD and not stage.needs_rate
         model = step.model_after(alpha) if stage.needs_rate else step.model
         reading = Reading.of(model, step.images[0], int(step.labels[0]), backward=backward)
         network_diagram(
             "by-hand", Subject.of(model, reading), label="two inputs, two hidden units",
-            height=170 if stage.needs_rate else 230,
+            height=190 if stage.needs_rate else 230,
         )  # fmt: skip
         st.html(small_arrays(step, stage, alpha))
     with right:
@@ -35,9 +35,8 @@ def by_hand() -> None:
 
 
 def at_full_size() -> None:
-    left, right = halves()
+    left, right = halves("The same stages, with 100 pictures and 238,510 weights and biases.")
     with left:
-        task("The same stages, with 100 pictures and 238,510 weights and biases.")
         stage, alpha = _stage("learn.big-stage")
     with right, st.container(horizontal=True, vertical_alignment="center"):
         dataset = kept(

@@ -7,13 +7,12 @@ from engine.nn.blocks import Frozen
 
 from ..chart import chart
 from ..choices import kept
-from .screen import explain, halves, task
+from .screen import explain, halves
 
 
 def borrowing() -> None:
-    left, right = halves()
+    left, right = halves("Let more of it learn. How many numbers must your photos then decide?")
     with left:
-        task("Let more of it learn. How many numbers must your photos then decide?")
         blocks = kept(
             st.slider, "Borrowed blocks that go on learning", "learn.blocks", 0,
             min_value=0, max_value=MOST_BLOCKS,

@@ -14,7 +14,7 @@ from ..choices import kept
 from ..diagram import Subject, network_diagram
 from . import convolution_figures as figures
 from .number_grid import in_a_row, number_grid, titled
-from .screen import explain, halves, task
+from .screen import explain, halves
 from .stepper import shuffle_button, stepper
 
 SIZE = r"D_{out} = \lfloor (D_{in} + 2p - k)/s \rfloor + 1"
@@ -44,16 +44,12 @@ PASSES = {
 
 
 def on_a_picture() -> None:
-    left, right = halves()
-    with left:
-        task("Slide the kernel along an edge. Then change its numbers.")
-        with st.container(horizontal=True, vertical_alignment="center"):
-            hidden = {"label_visibility": "collapsed"}
-            name = kept(
-                st.selectbox, "Picture", "learn.picture", "Digit", options=PICTURES, **hidden
-            )
-            first = next(iter(KERNELS))
-            kernel = kept(st.selectbox, "Kernel", "learn.kernel", first, options=KERNELS, **hidden)
+    left, right = halves("Slide the kernel along an edge. Then change its numbers.")
+    with left, st.container(horizontal=True, vertical_alignment="center"):
+        hidden = {"label_visibility": "collapsed"}
+        name = kept(st.selectbox, "Picture", "learn.picture", "Digit", options=PICTURES, **hidden)
+        first = next(iter(KERNELS))
+        kernel = kept(st.selectbox, "Kernel", "learn.kernel", first, options=KERNELS, **hidden)
     words = right.container()
     with right, st.container(horizontal=True, gap="medium"):
         with st.container(width="content"):
@@ -80,9 +76,8 @@ def on_a_picture() -> None:
 
 
 def forward_and_back() -> None:
-    left, right = halves()
+    left, right = halves("Set the stride and the padding, and follow all three passes.")
     with left:
-        task("Set the stride and the padding, and follow all three passes.")
         with st.container(horizontal=True, vertical_alignment="center"):
             chosen = kept(
                 st.segmented_control, "Pass", "learn.pass", "Forward", options=PASSES,
@@ -103,9 +98,9 @@ def forward_and_back() -> None:
 
 
 def channels() -> None:
-    (parts, O), (left, right) = lesson.two_channels(), halves()
+    parts, O = lesson.two_channels()
+    left, right = halves("Move the window. It covers both channels at once.")
     with left:
-        task("Move the window. It covers both channels at once.")
         at = _position(len(O), "learn.channel-cell")
         for c, part in enumerate(parts, start=1):
             st.html(figures.grids(part, (f"X{c}: channel {c}", f"F{c}", f"O{c}"), *at))
@@ -121,9 +116,9 @@ def channels() -> None:
 
 
 def pooling() -> None:
-    (x, y, dx), (left, right) = lesson.pooled(), halves()
+    x, y, dx = lesson.pooled()
+    left, right = halves("Move from tile to tile. Which number is kept?")
     with left:
-        task("Move from tile to tile. Which number is kept?")
         at = _position(len(y), "learn.tile")
         tile = lesson.tile(*at)
         st.html(
@@ -141,9 +136,8 @@ def pooling() -> None:
 
 
 def receptive_field() -> None:
-    left, right = halves()
+    left, right = halves("Add layers, and point at the last grids to see what a number sees.")
     with left:
-        task("Add layers, and point at the last grids to see what a number sees.")
         count = kept(st.slider, "Convolutions", "learn.stack", 2, min_value=1, max_value=3)
         reading, lines = lesson.stacked(count)
         subject = Subject.of(reading.model, reading)

@@ -1,6 +1,7 @@
 """Chapter 8: going deep."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from engine.lessons.depth import MOST_LAYERS, journey, normalised, worked_shortcut
 from engine.nn.activations import Sigmoid
@@ -10,14 +11,11 @@ from engine.nn.blocks import Residual
 from ..chart import chart
 from ..choices import kept
 from ..colours import BLUE, ORANGE
-from .screen import explain, halves, task
+from .screen import explain, halves
 
 
 def vanishing() -> None:
-    left, right = halves()
-    with left:
-        task("Add layers. How much of the gradient reaches the first one?")
-        depth = _journeys("relu")
+    depth, right = _journeys("Add layers. How much of the gradient reaches the first one?", "relu")
     with right:
         explain(
             "Going back, the chain rule multiplies by one factor for each layer: its weights' "
@@ -30,9 +28,8 @@ def vanishing() -> None:
 
 
 def batch_normalisation() -> None:
-    left, right = halves()
+    left, right = halves("Make one unit's sums larger. What happens to its outputs?")
     with left:
-        task("Make one unit's sums larger. What happens to its outputs?")
         stretch = kept(st.slider, "Times larger", "learn.stretch", 1, min_value=1, max_value=5)
         x, y, lines = normalised(stretch)
         bars = [
@@ -53,10 +50,8 @@ def batch_normalisation() -> None:
 
 
 def shortcuts() -> None:
-    left, right = halves()
-    with left:
-        task("Add layers again, now with a shortcut round each.")
-        depth = _journeys("sigmoid, with shortcuts")
+    to_do = "Add layers again, now with a shortcut round each."
+    depth, right = _journeys(to_do, "sigmoid, with shortcuts")
     with right:
         explain(
             "A *residual block* adds its input to what its layers $f$ make of it. Going back, the "
@@ -67,8 +62,10 @@ def shortcuts() -> None:
         )  # fmt: skip
 
 
-def _journeys(other: str) -> int:
-    depth: int = kept(st.slider, "Layers", "learn.depth", 3, min_value=1, max_value=MOST_LAYERS)
+def _journeys(to_do: str, other: str) -> tuple[int, DeltaGenerator]:
+    """Draws the left half. Gives the number of layers, and the right."""
+    left, right = halves(to_do)
+    depth: int = kept(left.slider, "Layers", "learn.depth", 3, min_value=1, max_value=MOST_LAYERS)
     lines = [
         {"type": "scatter", "name": block, "y": journey(block, depth).sizes}
         for block in (other, "sigmoid")
@@ -81,5 +78,6 @@ def _journeys(other: str) -> int:
         },
         "yaxis": {"title": {"text": "Size of the gradient"}, **size},
     }
-    chart({"data": lines, "layout": layout}, "journeys", height=360, label="Gradient by layer")
-    return depth
+    with left:
+        chart({"data": lines, "layout": layout}, "journeys", height=360, label="Gradient by layer")
+    return depth, right

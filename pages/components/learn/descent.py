@@ -11,13 +11,12 @@ from engine.nn.optimizers import GradientDescent
 from ..chart import chart
 from ..choices import kept
 from ..colours import BLUE, GREY, ORANGE
-from .screen import explain, halves, task
+from .screen import explain, halves
 
 
 def loss_surface() -> None:
-    left, right = halves()
+    left, right = halves("Find a learning rate that reaches the bottom. Then go too far.")
     with left:
-        task("Find a learning rate that reaches the bottom. Then go too far.")
         rate, moment = st.columns(2)
         alpha = kept(rate.select_slider, "Learning rate α", "learn.alpha", 0.1, options=RATES)
         step = kept(
@@ -44,8 +43,7 @@ def _figure(descent: Descent, step: int) -> dict[str, Any]:
     hills = {
         "type": "contour", "x": AXIS, "y": AXIS, "z": surface().round(4).tolist(),
         "colorscale": [[0, f"{BLUE}00"], [1, BLUE]], "line": {"color": GREY, "width": 0.5},
-        "contours": {"start": 0.55, "end": 4.55, "size": 0.4},
-        "colorbar": {"title": {"text": "JCE"}, "thickness": 10},
+        "contours": {"start": 0.55, "end": 4.55, "size": 0.4}, "showscale": False,
         "hovertemplate": "w %{x}, b %{y}: JCE %{z}<extra></extra>",
     }  # fmt: skip
     w, b = descent.path.T.tolist()
@@ -57,6 +55,7 @@ def _figure(descent: Descent, step: int) -> dict[str, Any]:
         "xaxis": span | {"title": {"text": "Weight w"}},
         "yaxis": span | {"title": {"text": "Bias b"}},
         "annotations": [{"x": w[0], "y": b[0], "text": "Start", "showarrow": False, "yshift": 16}],
+        "title": {"text": "Stronger blue is higher JCE", "font": {"size": 13}},
         "showlegend": False,
         "hovermode": "closest",
     }

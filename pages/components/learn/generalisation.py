@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from engine.lessons import generalisation as lesson
 from engine.nn.dropout import Dropout
@@ -13,14 +14,12 @@ from engine.training.model import Model
 
 from ..choices import kept
 from ..plane import plane
-from .screen import explain, halves, task
+from .screen import explain, halves
 
 
 def overfitting() -> None:
-    left, right = halves()
-    with left:
-        task("Train for longer, and watch both accuracies.")
-        model = _fit("Steps of training", "steps", lesson.STEPS)[1]
+    to_do = "Train for longer, and watch both accuracies."
+    _, model, right = _fit(to_do, "Steps of training", "steps", lesson.STEPS)
     with right:
         explain(
             "These points are noisy: some lie among the other colour by chance. A large network, "
@@ -33,10 +32,8 @@ def overfitting() -> None:
 
 
 def l2() -> None:
-    left, right = halves()
-    with left:
-        task("Raise λ until the boundary is smooth. Then go too far.")
-        model = _fit("L2 strength λ", "l2", lesson.PENALTIES)[1]
+    to_do = "Raise λ until the boundary is smooth. Then go too far."
+    _, model, right = _fit(to_do, "L2 strength λ", "l2", lesson.PENALTIES)
     with right:
         explain(
             "Sharp bends need large weights. *L2* adds a penalty to JCE: $\\lambda$ times the sum "
@@ -48,10 +45,8 @@ def l2() -> None:
 
 
 def dropout() -> None:
-    left, right = halves()
-    with left:
-        task("Switch more units off during training.")
-        rate, model = _fit("Dropout rate", "dropout", lesson.DROPOUTS)
+    to_do = "Switch more units off during training."
+    rate, model, right = _fit(to_do, "Dropout rate", "dropout", lesson.DROPOUTS)
     with right:
         explain(
             "*Dropout* sets a random share of the units to 0, afresh at every step. No unit can "
@@ -64,10 +59,8 @@ def dropout() -> None:
 
 
 def augmentation() -> None:
-    left, right = halves()
-    with left:
-        task("Shake the training points a little. Then too much.")
-        shake, model = _fit("Shake", "shake", lesson.SHAKES)
+    to_do = "Shake the training points a little. Then too much."
+    shake, model, right = _fit(to_do, "Shake", "shake", lesson.SHAKES)
     with right:
         explain(
             "The best cure is more examples. *Augmentation* makes them from those you have: at "
@@ -78,8 +71,14 @@ def augmentation() -> None:
         )  # fmt: skip
 
 
-def _fit(label: str, setting: str, options: Sequence[float]) -> tuple[float, Model]:
-    value: Any = kept(st.select_slider, label, f"learn.fit-{setting}", options[0], options=options)
-    model = lesson.fitted(**{setting: value})
-    plane("fitted", model, lesson.few_points(), height=380)
-    return value, model
+def _fit(
+    to_do: str, label: str, setting: str, options: Sequence[float]
+) -> tuple[float, Model, DeltaGenerator]:
+    """Draws the left half. Gives the setting's value, the network fitted with it, and the right."""
+    left, right = halves(to_do)
+    with left:
+        choice = f"learn.fit-{setting}"
+        value: Any = kept(st.select_slider, label, choice, options[0], options=options)
+        model = lesson.fitted(**{setting: value})
+        plane("fitted", model, lesson.few_points(), height=380)
+    return value, model, right

@@ -19,39 +19,38 @@ WIDE = (3, 2)
 
 
 def one_neuron() -> None:
-    dataset, (left, right) = lesson.scattered("blobs"), halves(WIDE)
-    with left:
-        task("Drag the two weights up or down, until a line separates the colours.")
-        model = _draggable("neuron", lesson.neuron(dataset), dataset)
-    with right:
-        explain(
-            "A point is two numbers: $x$ across and $y$ up. A *neuron* multiplies each by a "
-            "*weight* $w$, and adds a *bias* $b$. If the sum $z$ is above 0 it says orange, and "
-            "otherwise blue. Where $z = 0$ is a straight line.\n\nThe *sigmoid* squeezes $z$ into "
-            "a probability ($e$ is about 2.718). For the point (2, 3):",
-            rf"{NEURON} \qquad \text{{orange}} = \frac{{1}}{{1 + e^{{-z}}}}",
-            lesson.worked_point(model), Dense.forward, part="forward",
-        )  # fmt: skip
+    _lone_neuron(
+        "neuron", "blobs", "Drag the two weights up or down, until a line separates the colours.",
+        "A point is two numbers: $x$ across and $y$ up. A *neuron* multiplies each by a "
+        "*weight* $w$, and adds a *bias* $b$. If the sum $z$ is above 0 it says orange, and "
+        "otherwise blue. Where $z = 0$ is a straight line.\n\nThe *sigmoid* squeezes $z$ into "
+        "a probability ($e$ is about 2.718). For the point (2, 3):",
+        rf"{NEURON} \qquad \text{{orange}} = \frac{{1}}{{1 + e^{{-z}}}}",
+    )  # fmt: skip
 
 
 def one_line() -> None:
-    dataset, (left, right) = lesson.scattered("xor"), halves(WIDE)
+    _lone_neuron(
+        "line", "xor", "Drag the weights again. How many of these can you get right?",
+        "This pattern is called *XOR*: a point is orange if one of its numbers is negative, "
+        "but not both.\n\nNo weights can do it. Take one point from each corner, making a "
+        "square. A line with both blue corners on one side has the square's middle on that "
+        "side too. The same goes for orange, and the middle cannot be on both sides.\n\n"
+        "For the point (2, 3), which should be blue:",
+        NEURON,
+    )  # fmt: skip
+
+
+def _lone_neuron(name: str, points: str, to_do: str, prose: str, equation: str) -> None:
+    dataset, (left, right) = lesson.scattered(points), halves(to_do, WIDE)
     with left:
-        task("Drag the weights again. How many of these can you get right?")
-        model = _draggable("line", lesson.neuron(dataset), dataset)
+        model = _draggable(name, lesson.neuron(dataset), dataset)
     with right:
-        explain(
-            "This pattern is called *XOR*: a point is orange if one of its numbers is negative, "
-            "but not both.\n\nNo weights can do it. Take one point from each corner, making a "
-            "square. A line with both blue corners on one side has the square's middle on that "
-            "side too. The same goes for orange, and the middle cannot be on both sides.\n\n"
-            "For the point (2, 3), which should be blue:",
-            NEURON, lesson.worked_point(model), Dense.forward, part="forward",
-        )  # fmt: skip
+        explain(prose, equation, lesson.worked_point(model), Dense.forward, part="forward")
 
 
 def hidden_layer() -> None:
-    dataset, (left, right) = lesson.scattered("xor"), halves(WIDE)
+    dataset, (left, right) = lesson.scattered("xor"), halves(widths=WIDE)
     with left:
         with st.container(horizontal=True, vertical_alignment="center"):
             task("Switch the activation on. The weights stay the same.")

@@ -11,9 +11,13 @@ from engine.lessons.source import Part, excerpt
 from engine.lessons.worked import Worked, number
 
 
-def halves(widths: Sequence[int] = (1, 1)) -> Sequence[DeltaGenerator]:
-    """One above the other on a narrow screen: see lesson.css."""
-    return st.container(key="lesson").columns(widths, gap="medium")
+def halves(to_do: str = "", widths: Sequence[int] = (1, 1)) -> Sequence[DeltaGenerator]:
+    """The left begins with the task. One is above the other on a narrow screen: see lesson.css."""
+    left, right = st.container(key="lesson").columns(widths, gap="medium")
+    if to_do:
+        with left:
+            task(to_do)
+    return left, right
 
 
 def task(text: str) -> None:

@@ -8,13 +8,12 @@ from engine.nn.loss import jce, softmax
 from ..chart import chart
 from ..choices import kept
 from ..colours import BLUE, GREY
-from .screen import explain, halves, task
+from .screen import explain, halves
 
 
 def scores() -> None:
-    left, right = halves()
+    left, right = halves("The right answer is cat. Move the scores until JCE is below 0.1.")
     with left:
-        task("The right answer is cat. Move the scores until JCE is below 0.1.")
         Z = [
             kept(column.slider, f"Score Z for {animal}", f"learn.{animal}", start,
                  min_value=-3.0, max_value=3.0, step=0.1, format="%.1f")

@@ -8,8 +8,9 @@ from engine.lessons.source import Part
 from engine.lessons.step import Step
 from engine.nn.activations import Sigmoid
 from engine.nn.dense import Dense
-from engine.nn.loss import jce, jce_gradient, softmax, targets
+from engine.nn.loss import jce, jce_gradient, softmax
 from engine.nn.optimizers import GradientDescent
+from engine.nn.scaling import Scaling
 
 
 @dataclass(frozen=True)
@@ -36,11 +37,11 @@ class Stage:
 STAGES = (
     Stage(
         "The batch",
-        r"x = (\text{input} - \text{mean}) / \text{deviation}",
+        r"x = (\text{raw} - \text{mean}) / \text{deviation}",
         "A step learns from a *batch* of $n$ examples. Each is one row of $x$, scaled to small "
         "numbers. Its row in $y$ is the right answer: 1 for its own class, 0 for the others. "
         "Sums are shown for the first. W1[2,1] will mean row 2, column 1 of the table W1.",
-        "x y", "y", worked.inputs, (targets,),
+        "x y", "y", worked.inputs, (Scaling.__call__,),
     ),
     Stage(
         "Weigh the inputs",

@@ -18,9 +18,13 @@ function template(element, colours) {
   const grid = "rgba(128, 138, 150, 0.2)";
   const axis = { gridcolor: grid, zerolinecolor: grid, automargin: true, title: { standoff: 6 } };
   const clear = "rgba(0, 0, 0, 0)";
+  const [ink, paper] = [token("text-color"), token("background-color")];
   return {
+    data: { heatmap: [{ textfont: { color: ink } }] },
     layout: {
-      font: { color: token("text-color"), family: token("font"), size: 13 },
+      shapedefaults: { line: { color: ink } },
+      annotationdefaults: { bgcolor: paper },
+      font: { color: ink, family: token("font"), size: 13 },
       paper_bgcolor: clear,
       plot_bgcolor: clear,
       colorway: colours,
@@ -29,7 +33,7 @@ function template(element, colours) {
       yaxis: axis,
       legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
       modebar: { bgcolor: clear, color: "#8a93a0", activecolor: token("primary-color") },
-      hoverlabel: { bgcolor: token("secondary-background-color"), font: { color: token("text-color") } },
+      hoverlabel: { bgcolor: token("secondary-background-color"), font: { color: ink } },
     },
   };
 }

@@ -167,6 +167,7 @@ export function paintColumn(column, section, diagram) {
     const dot = node.querySelector(".dot");
     const share = frame ? column.now.active.at(slot) / (column.now.active.limit || 1) : 0;
     if (dot) dot.style.setProperty("--fill", colour(share, strength * Math.abs(share) ** 0.6));
+    if (dot) dot.dataset.value = frame ? figure(column.now.active.at(slot), 1) : "";
     const label = node.querySelector(".label, .caption");
     if (label) setText(label, (label.title = column.last ? data.names[slot] : column.names[column.units[slot]]));
     if (column.last && !column.watched) paintAnswer(node, column, slot, frame, data.names);

@@ -1,7 +1,7 @@
 // The network diagram: keeps what the server has sent, and fits it to the room that it has.
 
 import { unpacked } from "./arrays.js";
-import { buildColumn, isDotted, longestInputName, paintColumn, partsOf } from "./columns.js";
+import { buildColumn, isDotted, isMap, longestInputName, paintColumn, partsOf } from "./columns.js";
 import { element, figure, setText } from "./dom.js";
 import { Editor } from "./editor.js";
 import { Film } from "./film.js";
@@ -12,6 +12,7 @@ import { Sheet } from "./sheet.js";
 const UPRIGHT_BELOW = 440; // pixels of width, under which the network runs downwards
 const NARROWEST_COLUMN = 86;
 const NARROWEST_ANSWER = 100; // as in diagram.css
+const FEW_UNITS = 4;
 const KEYS = "Arrow keys move between units, and with Shift between pixels.";
 
 // By diagram, its columns by their digests. They outlive the element, as the server sends each once.
@@ -163,11 +164,16 @@ class Diagram {
     set("--name", name);
     root.classList.toggle("named", name > 36);
     if (this.upright) return set("--cell", Math.floor(width / 8 - 7));
+    const rows = (counted) => Math.max(1, ...columns.filter(counted).map(({ nodes }) => nodes.length));
+    // Where there are only a few units, each is large enough to hold its number.
+    const numbered = rows(() => true) <= FEW_UNITS && !data.plane && !columns.some(({ shape }) => isMap(shape));
+    root.classList.toggle("numbered", numbered);
     const cells = columns.flatMap((column) => Object.values(partsOf(column))).reduce((a, b) => a + b);
     const extra = (column) =>
       4 +
       26 * !!column.folded.length +
       24 * isDotted(column) +
+      24 * (numbered && !column.last) +
       (name - 12) * column.last +
       100 * (column.kind === "failed");
     const fixed = 28 + label + columns.map(extra).reduce((a, b) => a + b);
@@ -178,10 +184,13 @@ class Diagram {
       const gap = Math.max(this.editor ? 44 : 30, Math.min(240, spare / (columns.length - 1)));
       set("--gap", gap);
       root.classList.toggle("tight", gap < 56);
+      return cell;
     };
     resize(Math.min(58, data.height / 11));
-    resize(Math.min(58, (this.board.querySelector(".body").clientHeight - 10) / 8 - 6));
-    if (data.plane) this.film.fitPictures(parseFloat(root.style.getPropertyValue("--cell")));
+    const tiles = rows((column) => isMap(column.shape) || column.pictured || column.plotted);
+    const stacked = Math.min(8, Math.max(tiles, rows(() => true) / 2)); // two dots are as tall as a tile
+    const cell = resize(Math.min(58, (this.board.querySelector(".body").clientHeight - 10) / stacked - 6));
+    if (data.plane) this.film.fitPictures(cell);
   }
 
   draw(refit) {
