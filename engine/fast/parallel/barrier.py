@@ -30,15 +30,24 @@ class Barrier:
     """
 
     def __init__(self, rank: int, counters: Array, pipes: dict[int, tuple[int, int]]) -> None:
-        """`pipes` maps another's rank to the descriptors for reading from and writing to it."""
-        self._rank, self._pipes = rank, pipes
-        self._counters = counters.reshape(-1).data
-        self._spacing = counters.shape[1]  # a cache line each
-        self._count = 0
+        """`pipes` maps another's rank to the descriptors for reading from and writing to it.
+
+        A member's row of `counters` has the bytes sent each way, a cache line apart.
+        """
+        self._leads, self._counters = rank == 0, counters.reshape(-1).data
+        self._links = []
+        for other, (reading, writing) in pipes.items():
+            up = (rank or other) * counters.shape[1]
+            down = up + counters.shape[1] // 2
+            self._links.append((reading, writing, *((down, up) if self._leads else (up, down))))
+        self._present = self._links
+
+    def call(self, members: int) -> None:
+        """For the leader: from now on only the first `members` take part. The others sleep."""
+        self._present = self._links[: members - 1]
 
     def wait(self) -> None:
-        self._count += 1
-        if self._rank == 0:
+        if self._leads:
             self._listen()
             self._speak()
         else:
@@ -46,15 +55,16 @@ class Barrier:
             self._listen()
 
     def _speak(self) -> None:
-        for _, writing in self._pipes.values():
+        for _, writing, said, _ in self._present:
             with suppress(OSError):  # listening will tell why it has gone
                 os.write(writing, ARRIVED)
-        self._counters[self._rank * self._spacing] = self._count
+            self._counters[said] += 1
 
     def _listen(self) -> None:
         deadline = perf_counter() + SPIN_SECONDS
-        for rank, (reading, _) in self._pipes.items():
-            while self._counters[rank * self._spacing] < self._count and perf_counter() < deadline:
+        for reading, _, said, told in self._present:
+            due = self._counters[said] + self._leads
+            while self._counters[told] < due and perf_counter() < deadline:
                 give_way()
             if (heard := os.read(reading, 1)) == FAILED:
                 cause = os.read(reading, LONGEST_REPORT).decode(errors="replace")

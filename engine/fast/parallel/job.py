@@ -74,6 +74,6 @@ class Job:
             "logits": ((self.capacity, network.classes), number),
             "rates": ((self.plan.round_steps,), np.float64),
             "sums": ((2, lanes, 3, widest * self.plan.coupled), number),
-            "order": ((3,), np.int64),
+            "order": ((4,), np.int64),
             "counters": ((members, 16), np.int64),
         }

@@ -35,11 +35,15 @@ class Member:
         self, job: Job, shared: dict[str, Array], barrier: Barrier, rank: int, members: int
     ) -> None:
         self.job, self.shared, self.barrier = job, shared, barrier
-        self.rank, self.members = rank, members
-        self.own = range(job.plan.lanes)[cut(0, job.plan.lanes, members)[rank]]
+        self.rank = rank
         scratch = Scratch()
         self.lanes = Lanes(job, shared, scratch)
         self.predict = Replayed(partial(_logits, job, shared["weights"]), scratch)
+        self._take_share(members)
+
+    def _take_share(self, members: int) -> None:
+        job, shared, rank, self.members = self.job, self.shared, self.rank, members
+        self.own = range(job.plan.lanes)[cut(0, job.plan.lanes, members)[rank]]
         share = cut(0, job.network.trainable, members, LINE)[rank]
         count = (share.stop - share.start) // UPDATE_BLOCK + 1
         weights, gradients, moments = shared["weights"], shared["gradients"], shared["moments"]
@@ -48,23 +52,23 @@ class Member:
             for block in cut(share.start, share.stop, count, LINE)
         ]
 
-    def carry_out_order(self, alone: bool = False) -> None:
-        """A member can predict `alone`, without the others."""
-        if not alone:
-            self.barrier.wait()
-        order, count, step = self.shared["order"].tolist()
+    def carry_out_order(self) -> None:
+        """The order says among how many members it is shared."""
+        self.barrier.wait()
+        order, count, step, members = self.shared["order"].tolist()
+        if members != self.members:
+            self._take_share(members)
         with np.errstate(all="ignore"):  # the trainer notices divergence, and explains it
             np.setbufsize(1024)  # runs this long are then used in place, not copied first
             if order == TRAIN:
                 self._train(count, step)
             else:
-                self._predict(count, 1 if alone else self.members)
-        if not alone:
-            self.barrier.wait()
+                self._predict(count)
+        self.barrier.wait()
 
-    def _predict(self, count: int, members: int) -> None:
+    def _predict(self, count: int) -> None:
         size = min(slice_size(self.job.network), 256)
-        for start in range(self.rank * size, count, members * size):
+        for start in range(self.rank * size, count, self.members * size):
             rows = slice(start, min(start + size, count))
             self.shared["logits"][rows] = self.predict(self.shared["images"][rows])
 

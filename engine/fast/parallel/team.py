@@ -14,6 +14,7 @@ from ...nn.layer import Array
 from ...system.machine import one_blas_thread
 from ...system.processes import start_child
 from .barrier import Barrier
+from .crowding import Crowding
 from .job import Job
 from .member import PREDICT, TRAIN, Member
 from .shared_memory import SharedArrays
@@ -24,9 +25,7 @@ class Team:
 
     def __init__(self, job: Job, cores: int) -> None:
         self.job = job
-        # The fewest members that still finish a batch soonest.
-        lanes_each = -(-job.plan.lanes // cores)
-        members = -(-job.plan.lanes // lanes_each)
+        members = self._members_for(cores)
         memory = SharedArrays(job.layout(members))
         children: list[subprocess.Popen[bytes]] = []
         self.close = weakref.finalize(self, _dismiss, children)
@@ -49,7 +48,13 @@ class Team:
         self.last_step = shared["gradients"][0, :trainable]
         """What the latest update subtracted from the weights."""
         self._leader = Member(job, shared, Barrier(0, shared["counters"], pipes), 0, members)
+        self._children, self._crowding = children, Crowding([child.pid for child in children])
         self._assembled = False
+
+    def _members_for(self, cores: int) -> int:
+        """The fewest that still finish a batch soonest."""
+        lanes_each = -(-self.job.plan.lanes // cores)
+        return -(-self.job.plan.lanes // lanes_each)
 
     def assemble(self) -> None:
         """Waits for the members to start. Until then the leader predicts alone, which is sooner."""
@@ -75,10 +80,14 @@ class Team:
     def _carry_out(self, order: int, count: int, step: int, alone: bool = False) -> Array:
         if not self.close.alive:
             raise GlassnetError("This trainer is closed, or was interrupted in mid-step.")
-        self._order[:] = order, count, step
         try:
+            members = 1 if alone else self._members_for(self._crowding.cores())
+            if not alone and any(c.poll() is not None for c in self._children[members - 1 :]):
+                raise EOFError  # of a sleeping member, to whom the barrier does not listen
+            self._order[:] = order, count, step, members
+            self._leader.barrier.call(members)
             with one_blas_thread:
-                self._leader.carry_out_order(alone)
+                self._leader.carry_out_order()
         except BaseException as error:
             self.close()  # the members are now out of step
             if isinstance(error, EOFError | OSError):
