@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from math import prod
@@ -150,15 +151,11 @@ def make_dataset(
     labels, parts = labels.astype("<i4"), parts.astype(np.uint8)
     digest = hashlib.sha256(json.dumps([images.shape, list(classes)]).encode())
     digest.update(labels.data)
-    sums, squares = np.zeros((2, images.shape[-1]))
-    chunk = max(1, 500_000 // images[0].size)
-    for start in range(0, len(images), chunk):
-        some = np.ascontiguousarray(images[start : start + chunk])
-        digest.update(some.data)
-        pixels = some[parts[start : start + chunk] == TRAIN].reshape(-1, images.shape[-1])
-        channels = pixels.T.astype(np.float64, order="C")
-        sums += channels.sum(axis=1)
-        squares += np.einsum("cp,cp->c", channels, channels)
+    with ThreadPoolExecutor(1) as thread:
+        totals = thread.submit(_sums_and_squares, images, parts)
+        for some in _chunks(images):
+            digest.update(np.ascontiguousarray(images[some]).data)
+    sums, squares = totals.result()
     sizes = np.bincount(parts, minlength=3).tolist()
     count = max(sizes[TRAIN], 1) * prod(images.shape[1:-1])
     mean = sums / count
@@ -177,6 +174,22 @@ def make_dataset(
         **about,
     )
     return Dataset(info, images, labels, parts)
+
+
+def _chunks(images: Array) -> list[slice]:
+    size = max(1, 500_000 // images[0].size)
+    return [slice(start, start + size) for start in range(0, len(images), size)]
+
+
+def _sums_and_squares(images: Array, parts: Array) -> tuple[Array, Array]:
+    """Of the training part, for each channel or feature."""
+    sums, squares = np.zeros((2, images.shape[-1]))
+    for some in _chunks(images):
+        pixels = images[some].compress(parts[some] == TRAIN, axis=0).reshape(-1, images.shape[-1])
+        channels = pixels.T.astype(np.float64, order="C")
+        sums += channels.sum(axis=1)
+        squares += np.einsum("cp,cp->c", channels, channels)
+    return sums, squares
 
 
 def write_dataset(dataset: Dataset, folder: Path) -> None:

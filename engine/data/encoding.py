@@ -84,9 +84,5 @@ def places(columns: Sequence[Column]) -> list[slice]:
 
 
 def _one_hot(column: Column, values: pd.Categorical) -> Array:
-    from sklearn.preprocessing import OneHotEncoder  # slow to import, and numbers do without
-
-    codes = values.set_categories(column.categories).fillna(column.fill).codes
-    known = [np.arange(len(column.categories))]
-    encoder = OneHotEncoder(categories=known, sparse_output=False, dtype=np.uint8)
-    return np.asarray(encoder.fit_transform(codes[:, None]))
+    known = values.set_categories(column.categories).fillna(column.fill)
+    return np.asarray(pd.get_dummies(known))

@@ -29,22 +29,30 @@ def split(
     parts = np.zeros(len(images), np.uint8)
     if given is not None:
         parts[given > given.min()] = given[given > given.min()]  # the first part always trains
-    parts[~np.isin(labels, labels[parts == TRAIN])] = TRAIN
+    parts[_untrained(labels, parts)] = TRAIN
     keys = _hashes(images) if recordings is None else _joined(_hashes(images), recordings)
-    _, first, group = np.unique(keys, return_index=True, return_inverse=True)
+    different, group = np.unique(keys, return_inverse=True)
+    first = np.full(len(different), len(keys))  # `return_index` would need a far slower sort
+    np.minimum.at(first, group, np.arange(len(keys)))
     chosen = np.full(len(first), TEST, np.uint8)
     np.minimum.at(chosen, group, parts)
     photos = images.shape[1:] == PHOTO_SHAPE
     untested = photos and len(first) < PHOTOS_FOR_A_TEST * (labels.max() + 1)
+    classes = labels[first]
     for part, fewest in FEWEST.items():
         if part not in parts and not (untested and part == TEST):
             free = np.flatnonzero(chosen == TRAIN)
-            spare = np.bincount(labels[first[free]], minlength=labels.max() + 1) >= fewest
+            spare = np.bincount(classes[free], minlength=labels.max() + 1) >= fewest
             if recordings is None or spare.all():
-                chosen[free[_first_sixth(labels[first[free]], fewest)]] = part
+                chosen[free[_first_sixth(classes[free], fewest)]] = part
     # A class may consist of nothing but copies of another's held-out pictures.
-    chosen[group[~np.isin(labels, labels[chosen[group] == TRAIN])]] = TRAIN
+    chosen[group[_untrained(labels, chosen[group])]] = TRAIN
     return chosen[group]
+
+
+def _untrained(labels: Array, parts: Array) -> Array:
+    """Whether each is of a class that has nothing in training."""
+    return np.asarray((np.bincount(labels, parts == TRAIN) == 0)[labels])
 
 
 def _hashes(images: Array) -> Array:
@@ -70,6 +78,7 @@ def _joined(hashes: Array, recordings: Array) -> Array:
 
 def _first_sixth(labels: Array, fewest: int) -> Array:
     """The positions of the first sixth of each class."""
-    order, counts = np.argsort(labels, kind="stable"), np.bincount(labels)
-    rank = np.arange(len(labels)) - np.repeat(np.cumsum(counts) - counts, counts)
-    return np.asarray(order[rank < np.repeat(np.maximum(counts // 6, counts >= fewest), counts)])
+    counts = np.bincount(labels)
+    order = np.argsort(labels.astype(np.min_scalar_type(len(counts))), kind="stable")  # by radix
+    classes = np.split(order, np.cumsum(counts)[:-1])
+    return np.concatenate([own[: max(len(own) // 6, len(own) >= fewest)] for own in classes])

@@ -12,7 +12,8 @@ from ..data.dataset import DatasetInfo
 from ..data.encoding import Values, encode, gaps_in, places
 from ..data.importers.entries import Entry
 from ..data.importers.tables.cells import read_cells
-from ..data.importers.tables.layout import Layout, find_layout
+from ..data.importers.tables.layout import find_layout
+from ..data.importers.tables.lines import Table
 from ..data.importers.tables.values import as_categories, as_numbers
 from ..data.names import heading_key
 from ..errors import GlassnetError
@@ -33,10 +34,10 @@ class Rows(NamedTuple):
 def read_rows(info: DatasetInfo, entry: Entry, encoding: str) -> Rows:
     """Other columns, such as the label, are ignored."""
     columns = info.row_columns
-    layout = find_layout(entry, encoding, frozenset(heading_key(column.name) for column in columns))
-    names, cells = _match(layout, info), read_cells(layout)
+    table = find_layout(entry, encoding, frozenset(heading_key(column.name) for column in columns))
+    names, cells = _match(table, info), read_cells(table)
     written = {column.name: cells.frame[names[column.name]] for column in columns}
-    return _encoded(info, written, cells.mark, layout.separator)
+    return _encoded(info, written, table.mark, table.separator)
 
 
 def one_row(info: DatasetInfo, row: Mapping[str, float | str | None]) -> Rows:
@@ -46,20 +47,20 @@ def one_row(info: DatasetInfo, row: Mapping[str, float | str | None]) -> Rows:
     return _encoded(info, written, ".", ",")
 
 
-def _match(layout: Layout, info: DatasetInfo) -> dict[str, str]:
+def _match(table: Table, info: DatasetInfo) -> dict[str, str]:
     """The file's name for each column. Where neither side has names, their order counts."""
-    wanted, names = [column.name for column in info.row_columns], layout.names
+    wanted, names = [column.name for column in info.row_columns], table.names
     nameless = not info.columns or all(name.startswith("column ") for name in wanted)
-    if nameless and not layout.header and len(names) == len(wanted):
+    if nameless and not table.header and len(names) == len(wanted):
         return dict(zip(wanted, names, strict=True))
     folded = {heading_key(name): name for name in names}
     found = {name: name if name in names else folded.get(heading_key(name), "") for name in wanted}
     if missing := [f'"{name}"' for name in wanted if not found[name]]:
         more = f" and {len(missing) - 8:,} more" * (len(missing) > 8)
         raise GlassnetError(
-            f"{layout.entry.name} has no column{'s' * (len(missing) > 1)} {', '.join(missing[:8])}"
+            f"{table.entry.name} has no column{'s' * (len(missing) > 1)} {', '.join(missing[:8])}"
             f"{more}, which this run learnt from. "
-            + ("An empty column counts as gaps." if layout.header else "Name them in a header.")
+            + ("An empty column counts as gaps." if table.header else "Name them in a header.")
         )
     return found
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..data.forms import conform
+from ..data.importers import parquet
 from ..data.importers.collector import Collector, Options
 from ..data.importers.entries import TABLE_SUFFIXES, Upload, single, suffix
 from ..data.importers.tables import pixels
@@ -60,12 +61,15 @@ def is_table(source: Path | str | Upload) -> bool:
     if isinstance(source, str) or (isinstance(source, Path) and not source.is_file()):
         return suffix(str(source)) in TABLE_SUFFIXES
     entry = single(source)
-    return pixels.claims(entry) and not re.match(rb"P[1-6]\s", entry.head())  # PGM may be text
+    text = pixels.claims(entry) and not re.match(rb"P[1-6]\s", entry.head())  # PGM may be text
+    return text or parquet.claims(entry)
 
 
 def answer_table(model: Model, source: Path | str | Upload, **options: Any) -> TableAnswers:
     """Any labels in the table are ignored. `options` may be `encoding` and `label_column`."""
-    entry = single(Path(source) if isinstance(source, str) else source)
+    (entry,) = parquet.tables_as_csv([single(Path(source) if isinstance(source, str) else source)])
+    if parquet.claims(entry):
+        raise GlassnetError(f"{entry.name} holds picture files. Give the pictures themselves.")
     collector = Collector(Options(**options))
     if not model.info.has_images:
         from .rows import read_rows  # pandas is slow to import

@@ -19,8 +19,15 @@ MOST_OPENED = 2_000
 """Of the other files. A dataset may have a file of notes for every picture."""
 
 
+def _with_parquet_as_csv(entries: list[Entry]) -> list[Entry]:
+    """Beside pictures or arrays, a Parquet table holds their labels, and is left as it is."""
+    beside = any(kind.claims(entry) for kind in (pictures, idx, npz) for entry in entries)
+    return entries if beside else parquet.tables_as_csv(entries)
+
+
 def feature_tables(entries: list[Entry], options: Options) -> list[Entry]:
     """If there are no images, and the largest table holds features: that, and then the rest."""
+    entries = _with_parquet_as_csv(entries)
     if any(kind.claims(entry) for kind in (pictures, idx, npz, parquet) for entry in entries):
         return []
     tables = list(filter(pixels.claims, entries))
@@ -31,6 +38,7 @@ def feature_tables(entries: list[Entry], options: Options) -> list[Entry]:
 
 
 def read_entries(entries: list[Entry], collector: Collector, origin: str) -> None:
+    entries = _with_parquet_as_csv(entries)
     own = list(filter(pictures.claims, entries))
     others = [entry for entry in entries if not pictures.claims(entry)]
     others.sort(key=lambda entry: (not HINT.search(entry.base), entry.name.count("/")))

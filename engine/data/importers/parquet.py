@@ -3,7 +3,7 @@
 import io
 import json
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import IO, Any
 
 from ...errors import GlassnetError
@@ -31,30 +31,47 @@ def read(entries: list[Entry], collector: Collector) -> None:
             if entry.name not in kept:
                 collector.skipped.append((entry.name, "From another dataset."))
                 continue
-            entry.check_kind()
-            with entry.open() as file, blaming(entry.name, Exception):
-                pictures += _rows(entry, file, collector, stack)
+            with open_parquet(entry) as table, blaming(entry.name, Exception):
+                pictures += _rows(entry, table, collector, stack)
         read_pictures(pictures, collector)
 
 
-def _rows(entry: Entry, file: IO[bytes], collector: Collector, stack: ExitStack) -> list[Labelled]:
-    import pyarrow as pa
+def tables_as_csv(entries: list[Entry]) -> list[Entry]:
+    """Parquet files that hold no pictures give way to the CSV of the same table."""
+    if not any(map(claims, entries)):
+        return entries
+    from .tables.parquet import as_csv  # Arrow is slow to import
+
+    return [as_csv(entry) if claims(entry) else entry for entry in entries]
+
+
+@contextmanager
+def open_parquet(entry: Entry) -> Iterator[Any]:
     import pyarrow.parquet as pq
 
-    table = pq.ParquetFile(file)
+    entry.check_kind()
+    with entry.open() as file:
+        with blaming(entry.name, Exception):
+            table = pq.ParquetFile(file)
+            groups = map(table.metadata.row_group, range(table.metadata.num_row_groups))
+            limits.check_unpacked(sum(group.total_byte_size for group in groups), entry.size)
+        yield table
+
+
+def picture_columns(schema: Any) -> list[str]:
+    return [f.name for f in schema if "binary" in str(f.type) and "list" not in str(f.type)]
+
+
+def _rows(entry: Entry, table: Any, collector: Collector, stack: ExitStack) -> list[Labelled]:
+    import pyarrow as pa
+
     about, schema = table.metadata, table.schema_arrow
     limits.check(about.num_rows, limits.MOST_IMAGES, "pictures")
-    groups = map(about.row_group, range(about.num_row_groups))
-    limits.check_unpacked(sum(group.total_byte_size for group in groups), entry.size)
-    files = [f.name for f in schema if "binary" in str(f.type) and "list" not in str(f.type)]
-    if not files:
-        raise GlassnetError(
-            f"{entry.name} has no column of picture files. "
-            "If its columns are pixels, save it as CSV."
-        )
+    if not (files := picture_columns(schema)):
+        raise GlassnetError(f"{entry.name} has no column of picture files.")
     titles = [f.name for f in schema if f.name not in files and not pa.types.is_nested(f.type)]
     values = table.read(titles).to_pydict()
-    columns = label_columns(titles, [_texts(values[t], _class_names(schema, t)) for t in titles])
+    columns = label_columns(titles, [_texts(values[t], class_names(schema, t)) for t in titles])
     column = choose_column(entry.name, columns, collector.options.label_column)
     if not column or not column.covered:
         collector.skipped.append((entry.name, "It has no labels."))
@@ -78,7 +95,7 @@ def _files(table: Any, column: str, entry: Entry) -> Iterator[tuple[str, IO[byte
             yield f"{entry.name}, row {(row := row + 1)}", io.BytesIO(data)
 
 
-def _class_names(schema: Any, column: str) -> list[str]:
+def class_names(schema: Any, column: str) -> list[str]:
     with suppress(KeyError, TypeError, ValueError):
         features = json.loads(schema.metadata[b"huggingface"])["info"]["features"]
         return list(map(str, features[column]["names"]))

@@ -78,8 +78,8 @@ def dead_layer(case: Evidence) -> str:
         return ""
     return (
         f"In layer {layer_names(case.run.network)[layer]}, {share:.0%} of the units put out 0 for "
-        f"every image tried ({case.start.dead[layer]:.0%} did at the start), so they have stopped "
-        "learning."
+        f"every {case.run.record.dataset.example} tried ({case.start.dead[layer]:.0%} did at the "
+        "start), so they have stopped learning."
     )
 
 

@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -49,8 +51,9 @@ def test_gaps_and_scales_come_from_the_training_rows():
     ending=st.sampled_from(["", "\n\n", "Source: a notebook\n"]),
     comma=st.booleans(),
     index=st.booleans(),
+    block=st.sampled_from([1000, table_lines.BLOCK]),
 )
-def test_a_table_as_people_save_it(separator, gap, thousands, title, ending, comma, index):
+def test_a_table_as_people_save_it(separator, gap, thousands, title, ending, comma, index, block):
     frame = birds()
     frame.loc[[0, 5], ["wing", "coast"]] = None
     marks = str.maketrans(".,", ",." if comma else ".,")
@@ -59,7 +62,9 @@ def test_a_table_as_people_save_it(separator, gap, thousands, title, ending, com
         mass=frame.mass.map(lambda v: f"{v:,}".replace(",", thousands).translate(marks)),
     )
     text = title + written.to_csv(sep=separator, na_rep=gap, index=index) + ending
-    found, clean = read("t.csv", text.encode("utf-8-sig")).dataset, draft(frame).dataset
+    with patch.object(table_lines, "BLOCK", block):
+        found = read("t.csv", text.encode("utf-8-sig")).dataset
+    clean = draft(frame).dataset
     assert (found.info.digest, found.info.columns) == (clean.info.digest, clean.info.columns)
     assert (found.parts == clean.parts).all()
 
@@ -162,3 +167,17 @@ def test_files_for_training_and_test_are_joined_by_column_name():
     dataset = draft_dataset(files, Options()).dataset
     assert dataset.info.digest == draft(frame).dataset.info.digest
     assert np.flatnonzero(dataset.parts == TEST).tolist() == list(range(70, 90))
+
+
+def test_the_only_column_of_classes_is_the_label_if_it_is_named_so():
+    frame = birds().drop(columns="coast").rename(columns={"label": "species"})
+    assert draft(frame.assign(remarks="checked")).dataset.info.label_column == "species"
+    with pytest.raises(ChoiceError):
+        draft(frame.rename(columns={"species": "bird"}).assign(remarks="checked"))
+
+
+def test_a_class_of_one_row_is_pointed_out():
+    frame = birds()
+    frame.loc[4, "label"] = "gul"
+    note = 'birds.csv, line 6: no other row has the class "gul". Is it misspelt?'
+    assert draft(frame).notes == [note]

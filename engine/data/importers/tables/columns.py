@@ -11,7 +11,8 @@ from ..choices import Choice, ChoiceError, preview
 from ..collector import square_shape
 from ..parts import is_part
 from .features import refuse_features
-from .lines import INDEX_NAMES, LABEL_NAMES, NUMBER, NotPixelsError, Table, count_numbers
+from .lines import INDEX_NAMES, LABEL_NAMES, NUMBER, Table, count_numbers
+from .pixel_layout import NotPixelsError
 
 HOW = "Choose the label column (--label-column): its name, its number from 1, first or last."
 FEW_ROWS = 10

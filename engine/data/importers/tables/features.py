@@ -13,7 +13,8 @@ from ..choices import Choice, ChoiceError
 from ..collector import Options, square_shape
 from ..entries import Entry, suffix
 from .layout import NoRowsError, find_layout
-from .lines import NUMBER, NotPixelsError, Table, count_numbers, open_table
+from .lines import NUMBER, Table, count_numbers
+from .pixel_layout import NotPixelsError, find_pixel_layout
 from .values import LARGEST
 
 FEWEST_PIXELS, MOST_NAMED = 25, 196
@@ -26,7 +27,7 @@ def holds_features(entry: Entry, options: Options) -> bool:
     if options.table:
         return options.table == "features"
     try:
-        table = open_table(entry, options.encoding)
+        table = find_pixel_layout(entry, options.encoding)
     except GlassnetError:
         return _is_other_table(entry, options.encoding)
     cells = [list(filter(str.strip, column)) for column in zip(*table.sample, strict=True)]

@@ -25,6 +25,12 @@ def find_column(names: list[str], asked: str) -> str | None:
     return tidy(asked) if tidy(asked) in names else ways.get(heading_key(asked))
 
 
+def unlikely_labels(names: list[str], asked: str | None) -> set[str]:
+    """The columns whose spelling will hardly be needed."""
+    likely = {names[0], names[-1], find_column(names, asked or "")}
+    return {name for name in names if name.casefold() not in SURE_NAMES} - likely
+
+
 def label_choices(frame: pd.DataFrame) -> dict[str, Choice]:
     """The columns that could be the label, the likeliest first."""
     rows = np.random.default_rng(0).choice(len(frame), min(len(frame), SAMPLE), replace=False)
@@ -36,7 +42,7 @@ def label_choices(frame: pd.DataFrame) -> dict[str, Choice]:
         counts = frame[name].iloc[rows].value_counts()
         if 2 * len(counts) > max(counts.sum(), 6) and not (named and len(frame) < FEW_CLASSES):
             continue
-        classes = [tidy(cell) for cell in counts.index if not is_gap(cell)]
+        classes = [text for text in map(_spelt, counts.index) if not is_gap(text)]
         numbers = all(map(is_number, classes))
         whole = numbers and all(text.lstrip("-").isdecimal() for text in label_names(classes))
         few = len(classes) <= FEW_CLASSES or named
@@ -53,7 +59,8 @@ def choose_label(file: str, names: list[str], choices: dict[str, Choice], asked:
     sure = [name for name in choices if name.casefold() in SURE_NAMES]
     at_an_end = [name for name in choices if name in (names[0], names[-1])]
     likely = [name for name in choices if LIKELY_NAMES.intersection(words(name))]
-    clear = sure or (at_an_end if len(choices) == 1 else likely if likely == names[-1:] else [])
+    alone = (at_an_end or likely) if len(choices) == 1 else []
+    clear = sure or alone or (likely if likely == names[-1:] else [])
     if len(clear) == 1 and not asked:
         return clear[0]
     question = (
@@ -89,8 +96,12 @@ def read_labels(cells: pd.Series, name: str) -> tuple[Array, list[str]]:
     return np.array([*(place[usual[plain[s]]] for s in spellings), -1])[written.codes], classes
 
 
+def _spelt(cell: str | float) -> str:
+    return tidy(cell) if isinstance(cell, str) else f"{cell:.15g}"
+
+
 def _preview(cells: pd.Series) -> str:
     counts: Counter[str] = Counter()
     for cell, count in cells.value_counts().items():
-        counts[tidy(str(cell))] += count
+        counts[_spelt(cell)] += count
     return preview({name: count for name, count in counts.items() if not is_gap(name)})

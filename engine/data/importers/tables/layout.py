@@ -1,64 +1,28 @@
-"""How a table of features is laid out: its separator, its header, and where its rows begin."""
+"""Finding how a table of features is laid out: its separator, its header, and its first row."""
 
-import csv
 from collections import Counter
-from contextlib import closing
-from dataclasses import dataclass
-from itertools import islice
 
 from ....errors import GlassnetError
-from ...names import heading_key, tidy
+from ...names import heading_key
 from .. import limits
 from ..entries import Entry
-from .lines import SEPARATORS, numbers_its_columns, records, spaced, text_blocks
+from .lines import Row, Table, first_lines, numbers_its_columns, try_separator
 from .values import is_gap, is_number
 
-SAMPLE_LINES, LONGEST_TITLE = 200, 200
-Row = tuple[int, list[str]]
-"""A line's number, and its cells."""
+SAMPLE_LINES = 200
 
 
 class NoRowsError(GlassnetError):
     """The file holds no table."""
 
 
-@dataclass(frozen=True)
-class Layout:
-    entry: Entry
-    encoding: str
-    separator: str
-    header: list[str]
-    """As it was written, and as wide as the rows. Empty if there is none."""
-    sample: list[list[str]]
-    """The first rows, all of one width."""
-    start: int
-    """The number of the first row's line."""
-    titles: list[int]
-    """The lines above that, apart from the header."""
-
-    @property
-    def names(self) -> list[str]:
-        """A different one for each column."""
-        names: dict[str, None] = {}
-        for number, cell in enumerate(self.header or [""] * len(self.sample[0]), 1):
-            name = tidy(cell)[:LONGEST_TITLE] or f"column {number}"
-            while name in names:
-                name += f" ({number})"
-            names[name] = None
-        return list(names)
-
-
-def find_layout(entry: Entry, encoding: str, expected: frozenset[str] = frozenset()) -> Layout:
+def find_layout(entry: Entry, encoding: str, expected: frozenset[str] = frozenset()) -> Table:
     """`expected` has the `heading_key` of names that mark a line as the header."""
-    entry.check_kind()
-    with closing(text_blocks(entry, encoding)) as blocks:
-        lines = next(blocks, (1, [], 0))[1]
-    filled = (n for n, line in enumerate(lines, 1) if line.strip(SEPARATORS))
-    lines = lines[: max(islice(filled, SAMPLE_LINES), default=0)]
-    tried = {mark: _rows(lines, mark) for mark in "\t;|,"}
+    lines = first_lines(entry, encoding, SAMPLE_LINES)
+    tried = {mark: try_separator(lines, mark) for mark in "\t;|,"}
     separator = max(tried, key=lambda mark: _usual_width(tried[mark])[1])
     if 2 * _usual_width(tried[separator])[1] < len(tried[separator]) and len(expected) != 1:
-        tried[separator := " "] = _rows(lines, " ")
+        tried[separator := " "] = try_separator(lines, " ")
     rows = tried[separator]
     width = max(_usual_width(rows)[0], 1)
     header, first = (expected and _named_header(rows, expected)) or _find_header(rows, width)
@@ -73,14 +37,7 @@ def find_layout(entry: Entry, encoding: str, expected: frozenset[str] = frozense
     names, *body = ((cells + [""] * width)[:width] for cells in (names, *body))
     titles = [line for place, (line, _) in enumerate(rows[:first]) if place != header]
     names = [] if header is None else names
-    return Layout(entry, encoding, separator, names, body, rows[first][0], titles)
-
-
-def _rows(lines: list[str], separator: str) -> list[Row]:
-    try:
-        return list(records(spaced(lines, separator), separator))
-    except csv.Error:  # a cell too long to be one
-        return []
+    return Table(entry, encoding, separator, names, body, rows[first][0], titles)
 
 
 def _usual_width(rows: list[Row]) -> tuple[int, int]:
@@ -145,9 +102,11 @@ def _is_worded(cells: list[str], numeric: list[int]) -> bool:
 def _below(rows: list[Row], header: int, numeric: list[int]) -> int:
     """The first row after the header and any row of units."""
     after = header + 1
-    if len(numeric) > 1 and rows[after + 1 :] and _is_worded(cells := rows[after][1], numeric):
-        return after + (not any(map(is_number, cells)))
-    return after
+    if len(numeric) < 2 or not rows[after + 1 :]:
+        return after
+    cells = rows[after][1]
+    unitless = {cell.strip() for cell in _filled(cells)} <= {"-", "–", "—"}
+    return after + (unitless or (_is_worded(cells, numeric) and not any(map(is_number, cells))))
 
 
 def _has_row_names(body: list[list[str]], width: int) -> bool:

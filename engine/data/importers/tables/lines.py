@@ -1,4 +1,4 @@
-"""A table as text: its lines, its separator, and where its header and its rows begin."""
+"""A table as text: how it is laid out, and its lines."""
 
 import csv
 import io
@@ -6,28 +6,32 @@ import re
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
+
+import numpy as np
 
 from ....errors import GlassnetError
 from ...names import tidy
 from .. import limits
 from ..entries import Entry
+from .values import decimal_mark
 
 SEPARATORS = ",;\t| "
-BLOCK, SAMPLE_LINES, MOST_LINES_IN_A_CELL = 2_000_000, 60, 30
+BLOCK, MOST_LINES_IN_A_CELL, LONGEST_TITLE = 2_000_000, 30, 200
 LABEL_NAMES = ("label", "labels", "class", "target", "y", "digit", "category", "character")
 INDEX_NAMES = ("", "id", "index", "idx", "row", "imageid", "image_id", "unnamed: 0")
 PACKED = re.compile(r'"?\[?(?<![\d.])([\d.]++(?: ++[\d.]++){15,}+) *\]?"?')
 """A whole picture in one cell, with spaces between its pixels."""
 NUMBER = re.compile(r"\s*[-+]?(\d+([.,]\d+)?|\.\d+|\d+\.)([eE][-+]?\d+)?\s*")
-
-
-class NotPixelsError(GlassnetError):
-    """The file is no table of labelled pixels. Among others that are, it is skipped."""
+Row = tuple[int, list[str]]
+"""A line's number, and its cells."""
 
 
 @dataclass(frozen=True)
 class Table:
+    """How a table of pixels or of features is laid out."""
+
     entry: Entry
     encoding: str
     separator: str
@@ -36,65 +40,72 @@ class Table:
     sample: list[list[str]]
     """The first rows, all as wide as the first."""
     start: int
-    """The number of the first line of pixels."""
+    """The number of the first row's line."""
     titles: list[int]
     """The lines above that, apart from the header."""
     packed: bool = False
     """Whether the pixels share one cell. They are spread out as the lines are read."""
 
+    @cached_property
+    def names(self) -> list[str]:
+        """A different one for each column."""
+        names: dict[str, None] = {}
+        for number, cell in enumerate(self.header or [""] * len(self.sample[0]), 1):
+            name = tidy(cell)[:LONGEST_TITLE] or f"column {number}"
+            while name in names:
+                name += f" ({number})"
+            names[name] = None
+        return list(names)
+
+    @cached_property
+    def mark(self) -> str | None:
+        """The decimal mark, if the first rows show one."""
+        return decimal_mark(cell for row in self.sample[:60] for cell in row[:200])
+
+    @property
+    def is_small(self) -> bool:
+        return self.entry.size <= BLOCK
+
+    @property
+    def rough_length(self) -> int:
+        """A generous guess at the number of rows, from the first ones and the file's size."""
+        written = sum(len(",".join(row)) + 1 for row in self.sample)
+        guess = int(1.2 * self.entry.size * len(self.sample) / written)
+        return min(guess, limits.MOST_IMAGES, limits.MOST_CELLS // len(self.names))
+
+    def rows(self, lines: list[str], first: int) -> Iterator[Row]:
+        try:
+            yield from records(lines, self.separator, first)
+        except csv.Error:
+            raise GlassnetError(
+                f"{self.entry.name} has a quotation mark that is never closed, or a huge cell."
+            ) from None
+
     def blocks(self) -> Iterator[tuple[int, list[str], float]]:
         """From the first row on: a line's number, lines from there, and the share read."""
         for first, lines, done in text_blocks(self.entry, self.encoding):
             lines = lines[max(self.start - first, 0) :]
-            lines = _spread(lines, self.separator) if self.packed else lines
+            lines = spread_pixels(lines, self.separator) if self.packed else lines
             yield max(first, self.start), spaced(lines, self.separator), done
 
 
-def open_table(entry: Entry, encoding: str) -> Table:
+def first_lines(entry: Entry, encoding: str, count: int) -> list[str]:
+    """Enough to hold `count` that are not empty."""
     entry.check_kind()
     with closing(text_blocks(entry, encoding)) as blocks:
         lines = next(blocks, (1, [], 0))[1]
     filled = (n for n, line in enumerate(lines, 1) if line.strip(SEPARATORS))
-    lines = lines[: max(islice(filled, SAMPLE_LINES), default=0)]
-    spread = _unpacked(lines)
-    lines = spread or lines
-    tried = {mark: _sample(lines, mark) for mark in SEPARATORS if any(mark in s for s in lines)}
-    separator = max(tried, key=lambda mark: sum(row[2] for row in tried[mark]), default=",")
-    rows = tried.get(separator, [])
-    most = max((numbers for _, _, numbers in rows), default=0)
-    body = [row for row in rows if row[2] >= max(4, most / 2)]
-    if body and numbers_its_columns(body[0][1]):
-        body = body[1:]
-    if not body:
-        raise NotPixelsError(f"{entry.name} has no rows of pixels or other numbers.")
-    start, width = body[0][0], len(body[0][1])
-    above = {line: cells for line, cells, _ in rows if line < start}
-    # Of a header, a row of groups and a row of units, the header has the most different names.
-    line = max(above, key=lambda line: len(set(above[line])), default=0)
-    header = [tidy(cell) for cell in above.get(line, [])]
-    filled_width = max(c for c, cell in enumerate(body[0][1], 1) if cell.strip())
-    if len(header) >= filled_width:
-        del above[line]
-    else:  # there is no telling which name goes with which column
-        header = []
-    if any(header[width:]):
-        raise GlassnetError(
-            f"{entry.name}, line {start}: there are {width} cells, and {len(header)} in the header."
-        )
-    padded = [(cells + [""] * width)[:width] for cells in (header, *(row[1] for row in body))]
-    return Table(
-        entry,
-        encoding,
-        separator,
-        header and padded[0],
-        padded[1:],
-        start,
-        list(above),
-        bool(spread),
-    )
+    return lines[: max(islice(filled, count), default=0)]
 
 
-def records(lines: list[str], separator: str, first: int = 1) -> Iterator[tuple[int, list[str]]]:
+def try_separator(lines: list[str], separator: str) -> list[Row]:
+    try:
+        return list(records(spaced(lines, separator), separator))
+    except csv.Error:  # a cell too long to be one
+        return []
+
+
+def records(lines: list[str], separator: str, first: int = 1) -> Iterator[Row]:
     """The rows that are not empty, each with the number of its line."""
     reader = csv.reader((f"{s}\n" for s in lines), delimiter=separator, skipinitialspace=True)
     line = first
@@ -108,34 +119,7 @@ def count_numbers(cells: list[str]) -> int:
     return sum(map(bool, map(NUMBER.fullmatch, cells)))
 
 
-def _sample(lines: list[str], separator: str) -> list[tuple[int, list[str], int]]:
-    try:
-        rows = list(records(spaced(lines, separator), separator))
-    except csv.Error:  # a cell too long to be one
-        return []
-    return [(line, cells, count_numbers(cells)) for line, cells in rows]
-
-
-def _unpacked(lines: list[str]) -> list[str]:
-    """The lines with a column for each pixel, if under a header one cell holds them all."""
-    rows = [line for line in lines if line.strip()]
-    top = next((n for n, line in enumerate(rows) if PACKED.search(line)), 0)
-    mark = max(SEPARATORS[:-1], key=rows[top - 1].count) if top else ""
-    if not top or not (found := PACKED.search(rows[top])) or mark not in rows[top]:
-        return []
-    try:
-        names, cells = csv.reader(rows[top - 1 : top + 1], delimiter=mark)
-    except (csv.Error, ValueError):
-        return []
-    place = next((c for c, cell in enumerate(cells) if PACKED.search(cell)), None)
-    if place is None or len(names) != len(cells):
-        return []
-    names = ['"{}"'.format(name.replace('"', "")) for name in names]
-    names[place : place + 1] = [f"pixel{n}" for n in range(len(found[1].split()))]
-    return _spread([mark.join(names) if line == rows[top - 1] else line for line in lines], mark)
-
-
-def _spread(lines: list[str], separator: str) -> list[str]:
+def spread_pixels(lines: list[str], separator: str) -> list[str]:
     return [PACKED.sub(lambda found: separator.join(found[1].split()), line) for line in lines]
 
 
@@ -158,12 +142,12 @@ def numbers_its_columns(cells: list[str]) -> bool:
 def text_blocks(entry: Entry, encoding: str) -> Generator[tuple[int, list[str], float]]:
     """`text_chunks`, as lines."""
     with closing(text_chunks(entry, encoding)) as chunks:
-        for first, text, done in chunks:
-            yield first, text.split("\n"), done
+        for first, data, done in chunks:
+            yield first, data.decode().split("\n")[:-1], done
 
 
-def text_chunks(entry: Entry, encoding: str) -> Generator[tuple[int, str, float]]:
-    """A line's number, whole lines from there, and the share of the file that has been read."""
+def text_chunks(entry: Entry, encoding: str) -> Generator[tuple[int, bytes, float]]:
+    """A line's number, whole lines from there in UTF-8, and the share of the file read so far."""
     first, size = 1, 0
     with entry.open() as file:
         text = io.TextIOWrapper(file, encoding)
@@ -171,20 +155,27 @@ def text_chunks(entry: Entry, encoding: str) -> Generator[tuple[int, str, float]
             while block := text.read(BLOCK):
                 block += (rest := text.readline(limits.LONGEST_LINE))
                 limits.check(len(rest) + 1, limits.LONGEST_LINE, "characters in a line")
-                quotes = block.count('"') if '"' in block else 0
+                data = block.removeprefix("\ufeff").encode(errors="replace")
+                quotes = count_byte(data, '"') if b'"' in data else 0
                 for _ in range(MOST_LINES_IN_A_CELL):
                     if quotes % 2:  # a quoted cell may hold line breaks
-                        block += (rest := text.readline(limits.LONGEST_LINE))
+                        rest = text.readline(limits.LONGEST_LINE)
+                        data += rest.encode(errors="replace")
                         quotes += rest.count('"')
-                size += len(block)
-                block = block.removeprefix("\ufeff").removesuffix("\n")
-                following = first + block.count("\n") + 1
+                size += len(data)
+                data += b"" if data.endswith(b"\n") else b"\n"
+                following = first + count_byte(data, "\n")
                 limits.check_unpacked(size, entry.size)
                 limits.check(following, limits.MOST_IMAGES, "lines")
-                yield first, block, min(size / entry.size, 1)
+                yield first, data, min(size / entry.size, 1)
                 first = following
         except UnicodeError:
             raise GlassnetError(
                 f"{entry.name} is not {encoding.upper()} text. Save it as UTF-8, or choose its "
                 "encoding (--encoding): cp932 for Japanese Excel, cp1252 for Western, or utf-16."
             ) from None
+
+
+def count_byte(data: bytes, character: str) -> int:
+    """Quicker than `bytes.count`, and other threads run meanwhile."""
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(character)))

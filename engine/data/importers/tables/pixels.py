@@ -1,6 +1,5 @@
 """Tables of text, whatever their suffix: a picture a row."""
 
-import csv
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
@@ -19,7 +18,8 @@ from ..labels.sheets import labels_by_row
 from ..parts import named_part
 from .columns import Columns, find_columns, title
 from .features import FEWEST_PIXELS
-from .lines import NUMBER, SEPARATORS, NotPixelsError, Table, count_numbers, open_table, records
+from .lines import NUMBER, SEPARATORS, Table, count_numbers
+from .pixel_layout import NotPixelsError, find_pixel_layout
 
 NO_PIXELS = "Not a row of pixels."
 
@@ -43,7 +43,7 @@ def claims(entry: Entry) -> bool:
 def has_pixels(entry: Entry, collector: Collector) -> bool:
     """A first look, which tells it from a table of labels."""
     try:
-        rows = open_table(entry, collector.options.encoding).sample
+        rows = find_pixel_layout(entry, collector.options.encoding).sample
     except GlassnetError:
         return False
     one_hot = all(sum(cell.strip() not in ("0", "0.0") for cell in row) <= 2 for row in rows)
@@ -74,13 +74,13 @@ def read(entries: list[Entry], collector: Collector) -> None:
 
 def read_unlabelled(entry: Entry, collector: Collector, shape: tuple[int, ...]) -> None:
     """For a model that takes this shape. Any labels are ignored."""
-    table = open_table(entry, collector.options.encoding)
+    table = find_pixel_layout(entry, collector.options.encoding)
     columns = find_columns(table, collector.options.label_column, shape)
     _read(table, Columns(columns.pixels, None, columns.shape), collector)
 
 
 def _open_labelled(entry: Entry, collector: Collector) -> LabelledTable:
-    table = open_table(entry, collector.options.encoding)
+    table = find_pixel_layout(entry, collector.options.encoding)
     columns = find_columns(table, collector.options.label_column, None)
     if columns.label is not None:
         return LabelledTable(table, columns, f"{title(table, columns.label)} of {entry.name}", [])
@@ -109,13 +109,8 @@ def _read(table: Table, columns: Columns, collector: Collector, apart: Sequence[
 
 def _batches(table: Table, columns: Columns, collector: Collector) -> Iterator[Batch]:
     for first, lines, done in table.blocks():
-        try:
-            batch = _regular(table, columns, first, lines)
-            batch = batch or _cell_by_cell(table, columns, first, lines, collector)
-        except csv.Error:
-            raise GlassnetError(
-                f"{table.entry.name} has a quotation mark that is never closed, or a huge cell."
-            ) from None
+        batch = _regular(table, columns, first, lines)
+        batch = batch or _cell_by_cell(table, columns, first, lines, collector)
         if len(values := batch.values):
             yield batch._replace(values=values.reshape(-1, *columns.shape or values.shape[1:]))
         collector.progress(done)
@@ -169,7 +164,7 @@ def _cell_by_cell(
         len(table.sample[0]),
         max(*columns.pixels, columns.label or 0, columns.part or 0) + 1,
     )
-    for line, cells in records(lines, table.separator, first):
+    for line, cells in table.rows(lines, first):
         where = f"{table.entry.name}, line {line:,}"
         remark = not any(map(NUMBER.fullmatch, cells)) and "\n" not in "".join(cells)
         if remark or [cell.strip() for cell in cells] == table.header:

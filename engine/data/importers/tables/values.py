@@ -64,6 +64,14 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
     return max(votes, key=votes.__getitem__, default=None)
 
 
+def are_plain(cells: Iterable[str], mark: str | None) -> bool:
+    """Whether they are numbers with nothing but digits and that mark, apart from gaps."""
+    pattern = re.compile(rf" *-?[0-9]+(\{mark or '.'}[0-9]+)?([eE][-+]?[0-9]+)? *")
+    counts = Counter(cells)
+    others = [cell for cell in counts if not pattern.fullmatch(cell)]
+    return len(others) < len(counts) and all(map(is_gap, others))
+
+
 def shared_unit(cells: list[str]) -> str:
     """The mm of 39.1 mm, if it follows each of many different numbers."""
     found = [re.fullmatch(r"(.*\d)\s*([^\d\s][^\d]{0,9}?)\s*", cell[:60]) for cell in cells]
