@@ -4,7 +4,6 @@ Both peers run Glassnet's own exports, in which batch normalisation is already f
 same cores. The photos are generated, since their content does not change the time.
 """
 
-import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +12,7 @@ import numpy as np
 import onnxruntime
 import torch
 from PIL import Image
+from playwright.sync_api import sync_playwright
 
 from engine.data.catalog import load_dataset
 from engine.export.formats import export_bytes
@@ -22,10 +22,18 @@ from engine.system.files import home
 from engine.system.machine import usable_cores
 from engine.training.pretrained import fetch_weights
 from engine.training.trainer import Trainer
+from tests.browser.conftest import camera_from, launch, serve
 
+from .importing import GLASSNET, measure
 from .report import heading, in_turn, row, seconds
 
-PHOTOS, CLASSES, TIMED = 600, 10, 96
+PHOTOS, CLASSES, TIMED, WATCHED_SECONDS = 600, 10, 96, 10
+COUNT_ANSWERS = """async (seconds) => {
+    const seen = new Set(), end = performance.now() + 1000 * seconds;
+    while (await new Promise(requestAnimationFrame) < end)
+        seen.add(document.querySelector(".photo-reading img")?.src);
+    return seen.size - 1;
+}"""
 USUAL_SCRIPT = """
 import sys
 from pathlib import Path
@@ -49,18 +57,30 @@ LogisticRegression(max_iter=1000).fit(torch.cat(features), [p.parent.name for p 
 """
 
 
-def write_photos(folder: Path) -> None:
+def write_photos(folder: Path, count: int = PHOTOS) -> None:
     rng = np.random.default_rng(0)
-    for number in range(PHOTOS):
+    for number in range(count):
         path = folder / f"kind-{number % CLASSES}" / f"{number}.jpg"
         path.parent.mkdir(parents=True, exist_ok=True)
         cells = rng.integers(0, 256, (8 + 3 * (number % CLASSES), 20, 3), np.uint8)
         Image.fromarray(cells).resize((640, 480), Image.Resampling.BILINEAR).save(path)
 
 
-def python(*arguments: object) -> float:
-    command = [sys.executable, *map(str, arguments)]
-    return seconds(lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL))
+def import_and_train(folder: Path) -> list[tuple[float, float]]:
+    """Each command's seconds and peak MB."""
+    name = folder.name
+    return [
+        measure(*GLASSNET, "data", "import", folder, "--name", name),
+        measure(*GLASSNET, "train", "--dataset", name, "--name", name),
+    ]
+
+
+def growth() -> None:
+    heading("Photos", "Stored MB", "Import, s", "Peak MB", "Train, s", "Peak MB")
+    for count in (PHOTOS, 10 * PHOTOS):
+        write_photos(folder := home() / f"{count}-photos", count)
+        figures = [f"{s:.1f} | {megabytes:,.0f}" for s, megabytes in import_and_train(folder)]
+        row(f"{count:,}", f"{load_dataset(folder.name).images.nbytes / 1e6:.0f}", *figures)
 
 
 def in_torch(file: Path) -> torch.nn.Module:
@@ -111,16 +131,29 @@ def fine_tuning(run) -> None:
     row("Fine-tuning, images a second", *(f"{rate:.0f}" for rate in rates.values()), "")
 
 
+def camera(run, folder: Path) -> None:
+    """Answers drawn on Predict, each with its heat map. Every frame is another photo."""
+    film = home() / "camera.mjpeg"
+    film.write_bytes(b"".join(path.read_bytes() for path in sorted(folder.glob("*/*.jpg"))))
+    with sync_playwright() as playwright, serve() as (address, _):
+        page = launch(playwright, *camera_from(film)).new_page(permissions=["camera"])
+        page.goto(f"{address}/predict?run={run.id}&predict.none=Camera")
+        page.locator(".photo-reading").wait_for()
+        rate = page.evaluate(COUNT_ANSWERS, WATCHED_SECONDS) / WATCHED_SECONDS
+    row("The camera, answers a second", f"{rate:.1f}", "", "")
+
+
 def main() -> None:
     torch.set_num_threads(usable_cores())
     write_photos(folder := home() / "bench")
     fetch_weights()
-    ours = python("-m", "engine", "data", "import", folder, "--name", "bench")
-    ours += python("-m", "engine", "train", "--dataset", "bench", "--name", "bench")
+    ours = sum(taken for taken, _ in import_and_train(folder))
     run = find_run("bench")
     (file := home() / "export.zip").write_bytes(export_bytes(run.model(), "torch"))
-    theirs = python("-c", USUAL_SCRIPT, file, folder, usable_cores())
+    theirs, _ = measure(sys.executable, "-c", USUAL_SCRIPT, file, folder, usable_cores())
     heading("Photos", "Glassnet", "PyTorch", "onnxruntime")
     row(f"{PHOTOS} photos to a trained network, seconds", f"{ours:.1f}", f"{theirs:.1f}", "")
     features(run, in_torch(file))
     fine_tuning(run)
+    camera(run, folder)
+    growth()

@@ -44,10 +44,15 @@ def serve(command=(sys.executable, "-m", "engine", "--port"), cwd=ROOT, log=None
         server.wait()
 
 
-def launch(playwright):
+def launch(playwright, *options):
     """The Chromium on the path, or else Playwright's own."""
     path = shutil.which("chromium") or shutil.which("chromium-browser")
-    return playwright.chromium.launch(executable_path=path, args=QUIET)
+    return playwright.chromium.launch(executable_path=path, args=[*QUIET, *options])
+
+
+def camera_from(video):
+    """Chromium's options for playing a file of JPEGs as its camera, at 30 frames a second."""
+    return "--use-fake-device-for-media-stream", f"--use-file-for-fake-video-capture={video}"
 
 
 def draw(page, strokes):

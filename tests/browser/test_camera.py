@@ -1,12 +1,10 @@
 """The camera, played from a video file."""
 
-import shutil
-
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from engine.data.drawn import start_drawn_dataset
-from tests.browser.conftest import QUIET
+from tests.browser.conftest import camera_from, launch
 from tests.data.test_drawn import on_pad
 
 WATCH_STREAMS = """
@@ -26,10 +24,8 @@ def browser(tmp_path_factory):
             paper = on_pad(stroke).getchannel("A").point(lambda ink: 255 - ink).convert("RGB")
             for _ in range(30):
                 paper.save(file, "JPEG")
-    camera = ["--use-fake-device-for-media-stream", f"--use-file-for-fake-video-capture={video}"]
     with sync_playwright() as playwright:
-        path = shutil.which("chromium") or shutil.which("chromium-browser")
-        yield playwright.chromium.launch(executable_path=path, args=[*QUIET, *camera])
+        yield launch(playwright, *camera_from(video))
 
 
 def test_the_camera_is_followed_recorded_and_released(app, trained):
