@@ -1,4 +1,4 @@
-"""A whole run as one file, to open on another computer. docs/compare.md gives its limits.
+"""A whole run as one file, to open on another computer. docs/export.md gives its limits.
 
 It is a zip of JSON, text and .npy files. Nothing in it is trusted: its members are looked up by
 the names that a run should have, checked, and written afresh into a new folder.

@@ -33,12 +33,9 @@ def product(A: Array, B: Array, out: Array | None = None) -> Array:
 
 def products_with_transpose(A: Array, B: Array) -> Array:
     """A_i·B_iᵀ, for two stacks of matrices with long rows."""
-    m, k = A.shape[-2:]
-    out, tiles = (
-        blank(A, *A.shape[:-1], B.shape[-2]),
-        (*A.shape[:-2], -1, _short_tile(m, k, B.shape[-2])),
-    )
-    np.matmul(A.reshape(*tiles, k), B.mT[..., None, :, :], out=out.reshape(*tiles, B.shape[-2]))
+    (*stack, m, k), n = A.shape, B.shape[-2]
+    out, tiles = blank(A, *stack, m, n), (*stack, -1, _short_tile(m, k, n))
+    np.matmul(A.reshape(*tiles, k), B.mT[..., None, :, :], out=out.reshape(*tiles, n))
     return out
 
 
