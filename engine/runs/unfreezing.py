@@ -13,7 +13,7 @@ from ..training.progress import State
 from .run import LONGEST_NAME, Run
 from .store import create_run, delete_run, find_run, free_name
 
-BLOCKS, RATE, BATCH = 3, 0.0001, 16
+BLOCKS, RATE, BATCH = 3, 0.00003, 16
 IMAGES, FEWEST_EPOCHS, MOST_EPOCHS = 2500, 2, 8
 """It learns from about this many images in all, within those limits."""
 ON_TRIAL = "on-trial"
@@ -47,7 +47,7 @@ def unfreeze(run: Run) -> Run:
         batch_size=BATCH,
         epochs=min(max(round(IMAGES / images), FEWEST_EPOCHS), MOST_EPOCHS),
         l2=0,
-        keep="best",
+        keep="last",  # the best of several epochs would beat the original by luck
         rate_changes=(),
         cycles=(),
     )
