@@ -1,6 +1,10 @@
-"""Installing into a clean environment, outside the checkout and without TensorFlow: `make soak`."""
+"""Installing into a clean environment, outside the checkout and without TensorFlow: `make soak`.
+
+The README's way is tried on each `python3.N` that is on the path, or that pyenv has.
+"""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -21,12 +25,56 @@ def run(*command, cwd):
     return result.stdout
 
 
-@pytest.mark.parametrize("way", ["folder of wheels", "git", "lowest versions", "python3.13"])
+def refusal(*command, cwd):
+    result = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True)
+    assert result.returncode != 0 and "Traceback" not in result.stderr, result.stderr
+    return result.stderr
+
+
+def find_python(minor):
+    name, asked = f"python3.{minor}", os.environ | {"PYENV_VERSION": f"3.{minor}"}
+    command = [name, "-c", "import sys; print(sys.executable)"]
+    found = shutil.which(name) and subprocess.run(command, env=asked, capture_output=True).stdout
+    return os.fsdecode(found).strip() if found else pytest.skip(f"{name} is not on the path")
+
+
+@pytest.fixture
+def clone(tmp_path):
+    run("git", "clone", ROOT, "my clone", cwd=tmp_path)
+    return tmp_path / "my clone"
+
+
+@pytest.mark.parametrize("minor", range(11, 16), ids="3.{}".format)
+def test_the_readmes_install_works_on_each_python(minor, clone, browser):
+    python, pip = find_python(minor), clone / ".venv/bin/pip"
+    lines = shutil.copy(clone / "requirements.txt", clone / "whole.txt").read_text().splitlines()
+    light = [line for line in lines if not line.startswith("tensorflow")]
+    (clone / "requirements.txt").write_text("\n".join(light))
+    run("make", ".venv/run.stamp", f"PYTHON={python}", cwd=clone)
+    plan = run(pip, "install", "--dry-run", "-r", "whole.txt", cwd=clone).partition("Would install")
+    intel_mac = (sys.platform, os.uname().machine) == ("darwin", "x86_64")
+    assert ("tensorflow" in plan[2]) == (minor < 15 and not intel_mac)
+    streamlit = (clone / ".venv/bin/streamlit", "run", "dashboard.py", "--server.port")
+    use(clone / ".venv/bin/glassnet", streamlit, clone, browser)
+
+
+@pytest.mark.parametrize("minor", [9, 10], ids="3.{}".format)
+def test_an_older_python_is_told_so_and_breaks_nothing(minor, clone):
+    python = find_python(minor)
+    assert "needs Python 3.11" in refusal("make", "run", f"PYTHON={python}", cwd=clone)
+    assert not (clone / ".venv").exists()
+
+    run(python, "-m", "venv", ".venv", cwd=clone)
+    by_hand = refusal(".venv/bin/pip", "install", "-r", "requirements.txt", cwd=clone)
+    assert "needs-Python-3.11" in by_hand
+    (clone / "requirements.txt").write_text("")
+    run("make", ".venv/run.stamp", f"PYTHON={sys.executable}", cwd=clone)
+    assert run(".venv/bin/python", "-V", cwd=clone) == run(sys.executable, "-V", cwd=clone)
+
+
+@pytest.mark.parametrize("way", ["folder of wheels", "git", "lowest versions"])
 def test_an_install_trains_and_opens_the_dashboard(way, tmp_path, browser):
-    python = shutil.which(way) if way == "python3.13" else sys.executable
-    if not python:
-        pytest.skip("python3.13 is not on the path")
-    run(python, "-m", "venv", "env", cwd=tmp_path)
+    run(sys.executable, "-m", "venv", "env", cwd=tmp_path)
     pip, glassnet = tmp_path / "env/bin/pip", tmp_path / "env/bin/glassnet"
     source = f"git+{ROOT.as_uri()}"
     if way == "folder of wheels":
@@ -38,25 +86,26 @@ def test_an_install_trains_and_opens_the_dashboard(way, tmp_path, browser):
         run(pip, "install", source, *lowest, cwd=tmp_path)
     files = run(pip, "show", "--files", "glassnet", cwd=tmp_path).partition("Files:")[2].split()
     assert {re.split("[/-]", file)[0] for file in files} == {"glassnet", ".."}
+    use(glassnet, (glassnet, "--port"), tmp_path, browser)
 
-    result = json.loads(run(glassnet, "train", "--preset", "quick-cnn", "--json", cwd=tmp_path))
+
+def use(glassnet, dashboard, cwd, browser):
+    result = json.loads(run(glassnet, "train", "--preset", "quick-cnn", "--json", cwd=cwd))
     assert result["test_accuracy"] > 0.988
-    run(glassnet, "export", result["run"], "--format", "onnx", "--output", "m.onnx", cwd=tmp_path)
-    run(glassnet, "sweep", "--preset", "linear", "--trials", 2, cwd=tmp_path)
-    refused = subprocess.run(
-        [glassnet, "export", result["run"], "--format", "keras", "--output", "m.keras"],
-        cwd=tmp_path, capture_output=True, text=True,
-    )  # fmt: skip
-    assert "TensorFlow" in refused.stderr and refused.stderr.count("\n") == 1
+    run(glassnet, "export", result["run"], "--format", "onnx", "--output", "m.onnx", cwd=cwd)
+    run(glassnet, "sweep", "--preset", "linear", "--trials", 2, "--epochs", 2, cwd=cwd)
+    refused = refusal(
+        glassnet, "export", result["run"], "--format", "keras", "--output", "m.keras", cwd=cwd
+    )
+    assert "TensorFlow" in refused and refused.count("\n") == 1
 
-    with serve((glassnet, "--port"), cwd=tmp_path) as (address, _):
-        page = browser.new_page()
-        page.goto(f"{address}/?preset=linear&epochs=1")
+    with serve(dashboard, cwd=cwd) as (address, _), browser.new_page() as page:
+        page.set_default_timeout(120_000)
+        page.goto(f"{address}/?preset=linear&epochs=3")
         button = page.get_by_role("button", name="Train", exact=True)
         expect(button).to_have_css("background-color", "rgb(22, 104, 184)")
         button.click()
-        page.wait_for_url(lambda url: "run=" in url and result["run"] not in url)
-        expect(page.locator(".figures")).to_contain_text("1 of 1")
+        expect(page.locator(".figures").first).to_contain_text(re.compile("Finished.*3 of 3"))
         for name in ("Predict", "Inspect", "Evaluate", "Compare", "Data", "Learn"):
             page.get_by_role("link", name=name, exact=True).click()
             expect(page.get_by_role("heading", name=name, exact=True)).to_be_visible()
