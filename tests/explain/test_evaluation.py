@@ -33,7 +33,9 @@ def test_the_interval_is_wilsons(right, wrong):
 def test_scores_agree_with_scikit_learn(answered):
     result, both = evaluation(answered), np.array(answered).T
     assert (result.confusion(np.arange(5)) == confusion_matrix(*both, labels=range(5))).all()
-    expected = precision_recall_fscore_support(*both, labels=range(5), zero_division=np.nan)
+    expected = precision_recall_fscore_support(
+        *both, labels=range(5), average=None, zero_division=np.nan
+    )
     np.testing.assert_allclose(list(result.by_class().values()), expected)
 
 
