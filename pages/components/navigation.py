@@ -57,9 +57,10 @@ def _render(name: str) -> None:
         note.button("Loading", type="tertiary", icon="spinner", disabled=True)
     st.logo(str(WEB / "logo.svg"), size="large")
     ignore_double_clicks()
-    from . import address
+    from . import address, hub_menu
 
     loaded = import_module(module)
     note.empty()
     address.synchronise()
+    hub_menu.show(title_row)
     loaded.render(title_row)
