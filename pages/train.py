@@ -3,6 +3,7 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from engine.explain.probing import first_layer_learns
 from engine.nn.network import Network
 from engine.runs.run import Run
 from engine.training.progress import State
@@ -46,7 +47,7 @@ def render(title_row: DeltaGenerator) -> None:
     if plans_points():
         layer_editor(planned, height=480, room=4)
         return
-    left, right = st.columns([5, 2], gap="medium")
+    left, right = st.container(key="stacks").columns([5, 2], gap="medium")
     with left:
         layer_editor(planned, height=480, room=4)
     with right:
@@ -74,17 +75,21 @@ def _editing(switch: DeltaGenerator, run: Run) -> bool:
         return bool(kept(st.toggle, "Edit layers", EDITING, False))
 
 
+def _shows_change(run: Run) -> bool:
+    return not run.record.dataset.points and first_layer_learns(run.network)
+
+
 def _show(run: Run, state: State, notes: DeltaGenerator) -> None:
     if message := state.message or NOTES.get(state.status):
         bad = state.status in ("diverged", "failed")
         (notes.error if bad else notes.info)(plain(message))
-    live_run(run, state, address.choice(AS_CHANGE) is True)
+    live_run(run, state, address.choice(AS_CHANGE) is True and _shows_change(run))
     with st.container(horizontal=True, vertical_alignment="center"):
         if state.model_step is not None and not state.active:
             st.caption(
                 f"Predictions and the test score use {run.weights_in_use()}.", width="stretch"
             )
-        if not run.record.dataset.points:
+        if state.model_step is not None and _shows_change(run):
             kept(st.toggle, "Show first-layer weights as change since the start", AS_CHANGE, False)
     run_settings(run)
     if not state.active:

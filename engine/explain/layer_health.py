@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import GlassnetError
 from ..nn.activations import ReLU, Sigmoid, Tanh
-from ..nn.blocks import Block, chain
+from ..nn.blocks import Block, Frozen, chain
 from ..nn.layer import Array, Backward, Context, Layer
 from ..nn.loss import jce_gradient, targets
 from ..nn.network import Network
@@ -72,13 +72,18 @@ def layer_health(snapshot: Snapshot) -> LayerHealth:
             watched.append((index, layer := _Watched(layer)))
         return layer
 
-    layers = [with_leaves(layer, partial(watch, i)) for i, layer in enumerate(network.layers)]
+    # A frozen start has no health to measure, so the fast path takes the images through it.
+    start = [type(layer) is Frozen for layer in network.layers].index(False)
+    later = enumerate(network.layers[start:], start)
+    layers = [with_leaves(layer, partial(watch, index)) for index, layer in later]
     contexts = network.contexts(model.weights.copy(), training=True)
     rows = training_sample(config, dataset, _sample_size(network))
     total = np.zeros(network.trainable, np.float32)
     fewest = 2 if network.unfrozen > network.trainable else 1  # batch normalisation needs two
     for some in batches(network, rows, TRACING, fewest):
-        Z, backward = chain(layers, model.scaling(dataset.images[some]), contexts)
+        images = dataset.images[some]
+        x = model.outputs(images, start) if start else model.scaling(images)
+        Z, backward = chain(layers, x, contexts[start:])
         y = targets(dataset.labels[some], network.classes, config.label_smoothing)
         backward(jce_gradient(Z, y) * (len(some) / len(rows)))
         total += network.gradient(contexts)

@@ -55,6 +55,10 @@ def first_weighted(network: Network) -> tuple[int, Stage]:
     return next((n, s) for n, s in enumerate(stages(network)) if has_weights(network, s))
 
 
+def first_layer_learns(network: Network) -> bool:
+    return not is_frozen(network, first_weighted(network)[1])
+
+
 def favourites(snapshot: Snapshot, stage: Stage, unit: int) -> tuple[Array, Array]:
     """The rows that excite the unit most, and its responses to them."""
     rows, values = _responses(snapshot, stage)

@@ -27,6 +27,10 @@ def pick_run(title_row: DeltaGenerator) -> Run | None:
     If the chosen run has gone it says so, and gives None: no other run takes its place unasked.
     """
     runs = {run.id: run for run in all_runs()}
+    if runs:
+        st.session_state["had-runs"] = True
+    elif address.chosen_run_id() and "had-runs" not in st.session_state:
+        address.choose_run_id("")  # someone else's link, whose settings are what it is for
     if runs and not address.chosen_run_id():
         address.choose_run_id(next(iter(runs)))
     chosen, labels = address.chosen_run_id(), run_labels(list(runs.values()))

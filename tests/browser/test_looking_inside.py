@@ -85,6 +85,22 @@ def test_layers_are_edited_in_the_diagram_and_train_shows_the_runs_own_settings(
     assert list_runs()[0].config.layers == SMALL["layers"]
 
 
+def test_a_block_opens_once_and_its_layers_are_inspected(app, trained):
+    block = "residual(depthwise 3 padding=1, relu, squeeze-excite 2, conv 4 kernel=1)"
+    trained("mlp", layers=f"conv 4 stride=2, relu, {block}", epochs=1, train_images=500)
+    app.goto("/inspect")
+    app.get_by_role("button", name="Open the block").dblclick()
+    expect(app.get_by_text("depthwise 3 padding=1")).to_be_visible()
+    for kind in ("depthwise", "join"):
+        app.locator(f".{kind} .active").first.hover()
+        assert adds_up(app)
+    app.locator(".excite .active").first.click()
+    expect(app.get_by_text("Map 1 of squeeze-excite 2")).to_be_visible()
+    app.reload()
+    app.get_by_role("button", name="Close residual").click()
+    expect(app.get_by_role("button", name="Open the block")).to_be_visible()
+
+
 def test_inspecting_a_run(app, trained, mnist):
     run = trained("mlp", **SMALL)
     in_use = f"Using {run.weights_in_use()}."

@@ -98,5 +98,8 @@ def test_choices_from_a_link_that_do_not_fit_are_ignored():
         assert not opened(part=part, image=10**6, moment=3).error
 
 
-def test_an_empty_page_offers_to_train():
-    assert opened().button[0].label == "Train the default network"
+def test_an_empty_page_offers_to_train_even_from_a_link_to_someone_elses_run():
+    app = AppTest.from_function(script, default_timeout=120)
+    app.query_params["run"] = "20250101-120000-abcdef0"
+    for each in (opened(), app.run()):
+        assert each.button[0].label == "Train the default network" and not each.warning

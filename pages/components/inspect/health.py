@@ -39,7 +39,7 @@ def health(run: Run) -> None:
             figure["layout"]["uirevision"] = run.id
             chart(figure, title, height=HEIGHT, label=f"{title} by epoch")
         else:
-            st.caption("This network has no ReLU, sigmoid or tanh, so no unit can get stuck.")
+            st.caption("No ReLU, sigmoid or tanh is learning here, so no unit can get stuck.")
 
     left, right = st.columns(2, gap="medium")
     with left:

@@ -27,7 +27,7 @@ DIRECTIONS = ("Forward", "Backward")
 
 def network_view(snapshot: Snapshot, controls: DeltaGenerator) -> None:
     model = snapshot.model()
-    left, right = st.columns([5, 2], gap="medium")
+    left, right = st.container(key="stacks").columns([5, 2], gap="medium")
     with controls:
         direction = kept(
             st.segmented_control, "Direction", "inspect.direction", DIRECTIONS[0],

@@ -39,11 +39,12 @@ def show_reading(
     pad: bool = False,
     live: bool = False,
     headline: DeltaGenerator | None = None,
+    below: DeltaGenerator | None = None,
 ) -> None:
     """The answer, or the hint if there is no picture; the network; then details on request.
 
-    `pad` says that the picture was drawn on one. The answer goes in `headline`, if there is one.
-    A `live` picture is about to be replaced, so it has no details.
+    `pad` says that the picture was drawn on one. The answer goes in `headline`, and a photo's
+    diagram in `below`, if given. A `live` picture is about to be replaced, so it has no details.
     """
     model, answer, shown = run.model(), None, f'<p class="hint">{hint}</p>'
     try:
@@ -67,7 +68,8 @@ def show_reading(
         st.caption("Freeze the picture to see inside the network, or to teach it.")
     elif photos and answer:  # its pictures take the diagram's place on the first screen
         _details(run, model, answer, live)
-        _diagram(run, model, answer, 400)
+        with below or st.container():
+            _diagram(run, model, answer, 460)
     elif not photos and not number:
         _diagram(run, model, answer, 340 if address.choice(DETAIL) else 490 if headline else 400)
         _details(run, model, answer, live)

@@ -25,8 +25,8 @@ from .photo import sample_photo
 
 
 def uploads(run: Run, number: bool) -> None:
-    left, right = st.columns([2, 3], gap="large")
-    files = _files()
+    left, right = st.container(key="stacks").columns([2, 3], gap="large")
+    below, files = st.container(), _files()
     with left:
         # The uploader forgets its files when it is not drawn, so it only hands them over.
         key = f"uploader-{st.session_state.get('upload-batches', 0)}"
@@ -52,10 +52,10 @@ def uploads(run: Run, number: bool) -> None:
             table_answers(run, chosen)
         elif not chosen and holds_photos(run.record.dataset) and (sample := sample_photo(run)):
             left.caption(plain(f"{sample[1]} Upload your own, one or many."))
-            show_reading(run, sample[0], number, "")
+            show_reading(run, sample[0], number, "", below=below)
         else:
             hint = "Upload one picture or many, or a CSV table of pixels."
-            show_reading(run, chosen.getvalue() if chosen else None, number, hint)
+            show_reading(run, chosen.getvalue() if chosen else None, number, hint, below=below)
 
 
 def _files() -> list[UploadedFile]:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import lru_cache, partial
 from html import escape
+from typing import Any
 
 import numpy as np
 import streamlit as st
@@ -33,6 +34,7 @@ from .plane_view import run_plane
 REFRESH_SECONDS = 0.8
 STARTING_SECONDS = 0.1
 GUESSES, GUESSING_SECONDS = 12, 0.02
+SIZE: dict[str, Any] = {"height": 455, "room": 4}
 
 
 def live_run(run: Run, state: State, as_change: bool) -> None:
@@ -57,11 +59,19 @@ def _draw(run: Run, shown: tuple[str, object], busy: bool, as_change: bool) -> N
     figures = _figures(state, config.total_epochs, latest, info.example)
     st.html(f'{figures}<progress value="{1 if state.status == "finished" else done:.3f}">')
 
-    left, right = (st.container(), st.container()) if info.points else st.columns([16, 9])
+    if info.points:
+        left, right = st.container(), st.container()
+    else:
+        left, right = st.container(key="stacks-upwards").columns([16, 9])
     with right:
         figure = training_curves(curve, config, state, run.id)
         chart(figure, "curves", height=315, label="JCE and accuracy by epoch")
     if state.model_step is None:
+        if not info.points:
+            with left, guard():
+                outline = Subject(run.network, config.hidden_layers(), info.classes)
+                legend = "This run has no weights yet."
+                network_diagram("run-diagram", outline, label=run.name, legend=legend, **SIZE)
         return
     edit = partial(open_editor, config.layers)
     if info.points:
@@ -70,16 +80,14 @@ def _draw(run: Run, shown: tuple[str, object], busy: bool, as_change: bool) -> N
         return
     # Pictures and figures come from the same weights: the latest, and in the end those in use.
     model = run.model("latest" if state.active else None)
-    which = "the latest weights" if state.active else run.weights_in_use()
     with left, guard():
-        subject, guesses = _pictures(run, model, which)
-        reads = (
-            f"reads {'an image' if info.has_images else 'a row'} with" if subject.reading else "has"
-        )
+        subject, guesses = _pictures(run, model)
+        example = "an image" if info.has_images else "a row"
+        reads = f"It reads {example}. " if subject.reading else ""
         network_diagram(
             "run-diagram", replace(subject, favoured=steady_units(run)), label=run.name,
-            height=455, room=4, layersOpen=True, on_event=edit,
-            legend=f"This run {reads} {which}. Orange adds, blue takes away.",
+            layersOpen=True, on_event=edit, **SIZE,
+            legend=f"{reads}Orange adds, blue takes away. Point at anything to see its sum.",
         )  # fmt: skip
         if guesses:
             st.html(guesses)
@@ -135,7 +143,7 @@ def _first_layer(run: Run, model: Model, as_change: bool) -> str:
 
 
 @lru_cache(2)
-def _pictures(run: Run, model: Model, which: str) -> tuple[Subject, str]:
+def _pictures(run: Run, model: Model) -> tuple[Subject, str]:
     """The network reading the first of some images, and its guesses for them all."""
     try:
         dataset = run.dataset()
@@ -150,5 +158,4 @@ def _pictures(run: Run, model: Model, which: str) -> tuple[Subject, str]:
     guesses = model.logits(images).argmax(axis=1)
     captions = [model.classes[guess] for guess in guesses]
     pictures = gallery(images, captions, size=40, wrong=guesses != labels)
-    title = f"<b>Its guesses</b> for {part} images, with {which}"
-    return subject, title + pictures
+    return subject, f"<b>Its guesses</b> for {part} images{pictures}"

@@ -38,7 +38,10 @@ function template(element, colours) {
   };
 }
 
+// With no mouse, the tools would always cover the legend, and a drag must scroll the page.
+const TOUCH = matchMedia("(hover: none) and (pointer: coarse)").matches;
 const CONFIG = {
+  displayModeBar: TOUCH ? false : "hover",
   displaylogo: false,
   showSendToCloud: false,
   modeBarButtons: [["zoom2d", "pan2d", "resetScale2d", "toImage"]],
@@ -64,6 +67,7 @@ export default function ({ data, parentElement, setStateValue }) {
   loadPlotly(data.script, !empty).then(async (Plotly) => {
     if (!plot.isConnected || plot.wanted !== figure) return;
     const layout = { uirevision: true, ...figure.layout, template: template(plot, data.colours) };
+    if (TOUCH) layout.dragmode = false;
     await Plotly.react(plot, { ...figure, layout, config: CONFIG });
     plot.removeAllListeners?.("plotly_click");
     if (!data.clickable) return;
