@@ -1,5 +1,7 @@
 """data import, data list and data delete."""
 
+import atexit
+import gc
 import signal
 import sys
 import textwrap
@@ -13,7 +15,6 @@ from ..data.catalog import dataset_names, load_dataset
 from ..data.dataset import DatasetInfo
 from ..errors import GlassnetError
 from ..pictures import Preparation
-from ..runs.dependants import dependants
 from .output import AsJson, print_json, print_table
 from .training import progress_bar
 
@@ -60,6 +61,9 @@ def import_data(
     as_json: AsJson = False,
 ) -> None:
     """Make a dataset of your own pictures or table."""
+    # Searching the libraries' many objects for garbage, as they load and again at exit, is slow.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     from ..data.importers import Options, draft_dataset
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it clears up
@@ -129,6 +133,8 @@ def list_data(as_json: AsJson = False) -> None:
 @group.command("delete")
 def delete_data(name: Annotated[str, typer.Argument(metavar="NAME")]) -> None:
     """Delete one of your datasets. Runs that were trained on it still predict."""
+    from ..runs.dependants import dependants  # slow to import
+
     if not user_datasets.built_in(name) and not user_datasets.folder_of(name).exists():
         raise GlassnetError(f'There is no dataset "{name}".')
     user_datasets.delete_dataset(name)

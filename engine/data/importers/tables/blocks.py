@@ -16,9 +16,8 @@ from ....nn.layer import Array
 from ....system.machine import usable_cores
 from .. import limits
 from .lines import Table, count_byte, spaced, text_chunks
-from .values import GAPS, LARGEST
+from .values import LARGEST
 
-USUAL_GAPS = ["", "NaN", "#N/A", *GAPS, *map(str.upper, GAPS)]
 NO_MARK = "\x1f"
 """A decimal mark that no table has, so that only whole numbers are parsed."""
 EMPTY, NOTHING = pa.scalar("", pa.large_string()), pa.scalar(None, pa.large_string())
@@ -85,7 +84,7 @@ def _regular(table: Table, plain: list[str], first: int, data: bytes) -> Block |
             arrow_csv.ConvertOptions(
                 check_utf8=False,
                 column_types=types,
-                null_values=USUAL_GAPS,
+                null_values=table.gaps if plain else [],
                 decimal_point=_mark(table),
             ),
         )

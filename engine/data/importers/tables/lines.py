@@ -15,7 +15,7 @@ from ....errors import GlassnetError
 from ...names import tidy
 from .. import limits
 from ..entries import Entry
-from .values import decimal_mark
+from .values import USUAL_GAPS, decimal_mark, is_gap
 
 SEPARATORS = ",;\t| "
 BLOCK, MOST_LINES_IN_A_CELL, LONGEST_TITLE = 2_000_000, 30, 200
@@ -61,6 +61,11 @@ class Table:
     def mark(self) -> str | None:
         """The decimal mark, if the first rows show one."""
         return decimal_mark(cell for row in self.sample[:60] for cell in row[:200])
+
+    @cached_property
+    def gaps(self) -> list[str]:
+        """The ways in which it is likely to write a gap."""
+        return list(USUAL_GAPS.union(filter(is_gap, {cell for row in self.sample for cell in row})))
 
     @property
     def is_small(self) -> bool:

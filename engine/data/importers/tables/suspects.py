@@ -69,8 +69,8 @@ def suspect(name: str, values: Values, labels: Array) -> Suspicion | None:
         if within.var() < 0.005 * values.var() and 3 * (labels.max() + 1) < len(labels):
             return SAME_VALUE
         changes = np.count_nonzero(np.diff(labels[np.lexsort((-labels, values))]))
-        mixed = len(np.unique(codes * (labels.max() + 1) + labels)) > len(different)
-        power = 1 if changes < len(np.unique(labels)) and not mixed else power
+        mixed = len(pd.unique(codes * (labels.max() + 1) + labels)) > len(different)
+        power = 1 if changes < len(pd.unique(labels)) and not mixed else power
     if power >= COPY and isinstance(values, pd.Categorical):
         return SAME_CLASS
     if power >= TELLING:

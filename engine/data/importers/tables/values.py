@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 GAPS = {"na", "n/a", "n.a.", "nan", "null", "\\n", "?", "-", "--", "–", "—", ".", "..", "(blank)"}
+USUAL_GAPS = {"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "?"}
 GAPS_AMONG_NUMBERS = {"none", "nil", "missing", "unknown", "nd", "n.d."}
 LARGEST = 1e30
 """Beyond this, float32 soon overflows."""
