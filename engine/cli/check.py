@@ -11,8 +11,8 @@ from ..checks.report import DIFFERENCES, KERAS, TRAINING, run_checks
 from ..errors import GlassnetError
 from ..system.spreadsheet import write_csv
 from ..training.config import RunConfig
-from .output import AsJson, print_json, print_table, require_new, write_new
-from .training import ConfigFile, DatasetName, Preset, chosen_config, progress_bar
+from .output import AsJson, print_json, print_table, progress_bar, require_new, write_new
+from .training import ConfigFile, DatasetName, Preset, chosen_config
 
 LayerFiles = Annotated[
     list[Path] | None,

@@ -15,8 +15,7 @@ from ..data.catalog import dataset_names, load_dataset
 from ..data.dataset import DatasetInfo
 from ..errors import GlassnetError
 from ..pictures import Preparation
-from .output import AsJson, print_json, print_table
-from .training import progress_bar
+from .output import AsJson, print_json, print_table, progress_bar
 
 MOST_SHOWN, MOST_CLASSES = 10, 200
 LabelColumn = Annotated[

@@ -2,16 +2,19 @@
 
 import json
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, TextIO
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 
 from ..errors import GlassnetError
-from ..runs.run import Run
 from ..system.files import keep_standard_output
+
+if TYPE_CHECKING:  # the commands for data start sooner without it
+    from ..runs.run import Run
 
 
 @cache
@@ -54,7 +57,7 @@ def write_new(path: Path, data: bytes) -> None:
         raise
 
 
-def warn_of_changed_layers(run: Run) -> None:
+def warn_of_changed_layers(run: "Run") -> None:
     if changes := run.layer_changes:
         print(f'"{run.name}": {changes}', file=sys.stderr)
 
@@ -71,11 +74,27 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     console.print(table)
 
 
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, float], None]]:
+    """Gives `show(text, share done)`, which draws on standard error if that is a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda text, done: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(
+        console=Console(stderr=True, markup=False), transient=True, refresh_per_second=4
+    ) as bar:
+        task = bar.add_task("Starting", total=1)
+        yield lambda text, done: bar.update(task, description=text, completed=done)
+
+
 def percent(share: float | None) -> str:
     return "-" if share is None else f"{share:.2%}"
 
 
-def run_fields(run: Run) -> dict[str, Any]:
+def run_fields(run: "Run") -> dict[str, Any]:
     state, config = run.state(), run.config
     shown = ("status", "epoch", "val_accuracy", "test_accuracy", "train_seconds")
     also = ("images_per_second", "weights_digest", "best_epoch", "message")
@@ -90,7 +109,7 @@ def print_runs(runs: Sequence[dict[str, Any]], as_json: bool) -> None:
             print_json(fields)
         return
     print_table(
-        ("Run", "Name", "Status", "Epoch", "Validation", "Test", "Seconds", "Images/s"),
+        ("Run", "Name", "Status", "Epoch", "Validation", "Test", "Seconds", "Examples/s"),
         (
             (
                 *(run["run"], run["name"], run["status"], run["epoch"]),

@@ -12,14 +12,13 @@ from ..sweeps.space import LADDERS, TITLES, choice_of, parse_axis
 from ..sweeps.sweep import Method, Sweep, Trial, best, create_sweep, find_sweep, ranked
 from ..training.config import RunConfig
 from ..training.rate_finder import find_rate
-from .output import AsJson, percent, print_json, print_table, run_fields
+from .output import AsJson, percent, print_json, print_table, progress_bar, run_fields
 from .training import (
     ConfigFile,
     DatasetName,
     Preset,
     chosen_config,
     on_ctrl_c,
-    progress_bar,
     with_dataset,
 )
 

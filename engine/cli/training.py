@@ -2,8 +2,7 @@
 
 import signal
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -21,7 +20,15 @@ from ..training.presets import DEFAULT_PRESET, PRESETS, preset, read_config
 from ..training.pretrained import NOTICE, accept_weights, fetch_weights, needs_weights
 from ..training.progress import State
 from ..training.recipes import preset_for, usual_preset
-from .output import AsJson, RunName, percent, print_runs, run_fields, warn_of_changed_layers
+from .output import (
+    AsJson,
+    RunName,
+    percent,
+    print_runs,
+    progress_bar,
+    run_fields,
+    warn_of_changed_layers,
+)
 
 Preset = Annotated[str | None, typer.Option("--preset", help=f"One of {', '.join(PRESETS)}.")]
 ConfigFile = Annotated[Path | None, typer.Option("--config", help="A JSON file of settings.")]
@@ -55,7 +62,9 @@ def train(
     preset: Preset = None,
     config: ConfigFile = None,
     dataset: DatasetName = None,
-    epochs: Annotated[int | None, typer.Option(help="Passes through the training images.")] = None,
+    epochs: Annotated[
+        int | None, typer.Option(help="Passes through the training examples.")
+    ] = None,
     seed: Annotated[int | None, typer.Option(help="The same seed gives the same weights.")] = None,
     name: Annotated[str | None, typer.Option(help="What to call the run.")] = None,
     plain: Annotated[bool, typer.Option("--plain", help="Use the textbook code alone.")] = False,
@@ -133,19 +142,3 @@ def _report(run: Run, state: State, as_json: bool) -> None:
         raise typer.Exit(130)
     if not as_json:
         print(f"{state.message} It predicts with {run.weights_in_use()}.".strip())
-
-
-@contextmanager
-def progress_bar() -> Iterator[Callable[[str, float], None]]:
-    """Gives `show(text, share done)`, which draws on standard error if that is a terminal."""
-    if not sys.stderr.isatty():
-        yield lambda text, done: None
-        return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(
-        console=Console(stderr=True, markup=False), transient=True, refresh_per_second=4
-    ) as bar:
-        task = bar.add_task("Starting", total=1)
-        yield lambda text, done: bar.update(task, description=text, completed=done)

@@ -19,9 +19,9 @@ def project(values: Array, method: str) -> Array:
     from sklearn.decomposition import PCA
 
     if len(values) < 5:
-        raise GlassnetError(f"A map needs 5 images or more, and there are {len(values)}.")
+        raise GlassnetError(f"A map needs 5 examples or more, and there are {len(values)}.")
     if (values == values[0]).all():
-        raise GlassnetError("This layer puts out the same for every image, so there is no map.")
+        raise GlassnetError("This layer puts out the same for every example, so there is no map.")
     count = min(2 if method == "PCA" else 30, *values.shape)
     points = PCA(count, svd_solver="randomized", random_state=0).fit_transform(values)
     points = np.pad(points, ((0, 0), (0, int(count == 1))))

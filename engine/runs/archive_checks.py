@@ -95,12 +95,12 @@ def check_record(record: Record) -> Network:
         if config.user_kinds:
             cause = changes_since(record.layer_versions) or str(error)
             raise UnsoundError(cause[0].lower() + cause[1:].removesuffix(".")) from None
-        raise UnsoundError("its layers do not fit its pictures") from None
+        raise UnsoundError("its layers do not fit its inputs") from None
     require(network.size <= MOST_PARAMETERS, "its network has more than 25 million parameters")
     require(
         image_cost(network) <= MOST_IMAGE_COST
         and training_bytes(network, 16, 1) <= MOST_WORKING_BYTES,
-        "its network needs too much memory or time for each picture",
+        "its network needs too much memory or time for each example",
     )
     return network
 

@@ -213,13 +213,13 @@ class Run:
         return f"epoch {state.best_epoch}, {choice}"
 
     def dataset(self) -> Dataset:
-        """The very pictures that this run was trained and scored on."""
+        """The very examples that this run was trained and scored on."""
         info = self.record.dataset
         dataset = load_dataset(info.name)
         if (dataset.info.digest, dataset.info.split_digest) != (info.digest, info.split_digest):
             raise GlassnetError(
                 f'The dataset "{info.name}" has changed since this run was made. The run still '
-                "predicts; train a new one to use the new pictures."
+                "predicts; train a new one to use the new data."
             )
         return dataset
 

@@ -54,7 +54,7 @@ class RunConfig(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     preset: str = _setting(
         "", "Preset", "What the run is for. It fills in every setting, and each can be changed."
     )
-    dataset: str = _setting("mnist", "Dataset", "The pictures to learn from.")
+    dataset: str = _setting("mnist", "Dataset", "The examples to learn from.")
     layers: str = _setting("", "Layers", "The hidden layers; a dense output layer follows them.")
     learning_rate: Rate = _setting(
         0.001, "Learning rate",
@@ -63,11 +63,11 @@ class RunConfig(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     batch_size: int = _setting(
         128,
         "Batch size",
-        "How many images each step learns from, or all if there are fewer.",
+        "How many examples each step learns from, or all if there are fewer.",
         ge=1,
         le=1_000_000,
     )
-    epochs: Epochs = _setting(10, "Epochs", "How many times to go through the training images.")
+    epochs: Epochs = _setting(10, "Epochs", "How many times to go through the training set.")
     l2: float = _setting(
         0.0, "L2 regularisation", "Adds λ·ΣW² to the loss, which keeps weights small.", ge=0, le=100
     )
@@ -133,7 +133,7 @@ class RunConfig(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     keep: Literal["best", "last"] = _setting(
         "best", "Keep",
         "Predict with the epoch that was best on validation, or with the last. With under 50 "
-        "validation images the best would be luck, so the last is kept.",
+        "validation examples the best would be luck, so the last is kept.",
     )  # fmt: skip
     rate_changes: tuple[tuple[NonNegativeInt, Rate], ...] = ()
     """(step, learning rate) for each change made in mid-run."""

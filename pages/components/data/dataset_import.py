@@ -31,8 +31,8 @@ from .table_import import chosen_columns, column_table
 FORMATS = """
 - **Pictures**, with each one's class in its folder (`cats/1.jpg`), in its name (`cat.1.jpg`), or
   in a table beside them. A zip or a tar uploads fastest.
-- **A table** as CSV, with a column of labels. The others may be numbers and text, with gaps, or
-  the pixels of a picture.
+- **A table** as CSV or Parquet, with a column of labels. The others may be numbers and text, with
+  gaps, or the pixels of a picture.
 - **Parquet** from Hugging Face, or a **Teachable Machine** project.
 - **IDX files** like MNIST's, or **an `.npz`** with `x_train` and `y_train`.
 

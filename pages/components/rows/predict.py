@@ -87,7 +87,7 @@ def _file(run: Run) -> None:
     left, right = st.columns([1, 2], gap="large")
     file = left.file_uploader("A table", label_visibility="collapsed")
     listed = ", ".join(names[:20]) + f" and {len(names) - 20:,} more" * (len(names) > 20)
-    left.caption(plain(f"A CSV with these columns, in any order: {listed}. Others are ignored."))
+    left.caption(plain(f"A table with these columns, in any order: {listed}. Others are ignored."))
     if file:
         with right:
             table_answers(run, file)
