@@ -1,4 +1,4 @@
-"""A class on a real hub, over HTTPS and a host name: `make soak`. With `-s` it prints its figures."""
+"""A class on a real hub, over HTTPS and a host name: `make soak`. `-s` shows its figures."""
 
 import json
 import os
