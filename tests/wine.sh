@@ -41,9 +41,21 @@ add_bcryptprimitives() {
     x86_64-w64-mingw32-ld --shared -e 0 -o "$library" "$here/empty.o" "$here/forward.def"
 }
 
-# Python under Wine cannot start on a file or a closed descriptor, so it gets pipes.
+# Python's clock ticks 64 times a second on Windows, but is fine under Wine. That would hide
+# faults of ours, and Dask, which waits to see the same time twice, would never start.
+coarsen_clock() {
+    cat >"$here/env/Lib/site-packages/sitecustomize.py" <<'END'
+import time
+
+TICK, fine = 15_625_000, time.time_ns
+time.time_ns = lambda: fine() // TICK * TICK
+time.time = lambda: fine() // TICK * TICK / 1e9
+END
+}
+
+# Python gets pipes, which Wine always takes. Wine's own services may keep them open after it ends.
 windows() {
-    true | wine "$@" 2>&1 | cat
+    true | wine "$@" > >(cat) 2>&1
 }
 
 set_up() {
@@ -64,6 +76,7 @@ set_up() {
         --python-platform x86_64-pc-windows-msvc --python-version "$version" \
         --target "$here/env/Lib/site-packages" \
         --requirements pyproject.toml --extra dask --extra tensorflow hypothesis onnxruntime pytest
+    coarsen_clock
 }
 
 case ${1-} in
