@@ -57,6 +57,7 @@ def check_file(path: Path) -> list[Verdict]:
     """What the file prints goes to standard error."""
     with start_child("checks.layer_files", str(path), stdout=subprocess.PIPE) as child:
         assert child.stdout
+        child.stdout.readline()  # a slow computer's time to start Python is not the file's fault
         late = threading.Event()
         watchdog = threading.Timer(SECONDS, _end, [child, late])
         watchdog.start()
@@ -142,6 +143,7 @@ def _serve(file: str) -> None:
     when_parent_ends()
     with os.fdopen(os.dup(1), "w", encoding="utf-8") as replies:
         os.dup2(2, 1)
+        print("started", file=replies, flush=True)
         for finding in findings_in(file):
             print(finding.model_dump_json(), file=replies, flush=True)
         sys.stdout.flush()

@@ -169,7 +169,7 @@ def test_check_names_the_wrong_array_in_each_file(write, glassnet):
 def test_the_docs_example_passes_and_trains(home, small):
     [source] = re.findall(r"```py\n(.*?)```", DOCS.read_text("utf-8"), re.DOTALL)
     (home / "layers").mkdir()
-    (path := home / "layers" / "prelu.py").write_text(source)
+    (path := home / "layers" / "prelu.py").write_text(source, "utf-8")
     assert [finding.passed for finding in check_file(path)] == [True]
     model = trained("dense 8, prelu 0.1", small)
     assert 0 < abs(model.network.unpack(model.weights)[2]["a"] - 0.1).max() < 0.1
