@@ -12,6 +12,9 @@ export WINEPREFIX=$here/prefix WINEDEBUG=-all
 # offer to download .NET or a browser, or add to the desktop's menus.
 export WINEDLLOVERRIDES='ucrtbase=n,b;winedbg.exe,mscoree,mshtml,winemenubuilder.exe=d'
 export WINEPATH="Z:$here/python;Z:$here/python/Library/bin"
+# Wine 8 claims to make a symbolic link, and makes none. Windows' sockets wait 24 days at most.
+export HF_HUB_DISABLE_SYMLINKS=1
+[ "${HF_HUB_ETAG_TIMEOUT:-0}" -le 2000000 ] || HF_HUB_ETAG_TIMEOUT=2000000
 
 refuse() {
     echo "$*" >&2

@@ -1,3 +1,4 @@
+import sys
 import unicodedata
 import zipfile
 
@@ -34,7 +35,8 @@ def test_a_zip_and_its_folder_give_the_same_dataset(tmp_path, pattern):
     for name, data in (pictures() | STRAYS).items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_bytes(data)
-    (tmp_path / "0" / "circle").symlink_to(tmp_path)
+    if sys.platform != "win32":  # which keeps symbolic links for administrators
+        (tmp_path / "0" / "circle").symlink_to(tmp_path)
     draft = read("a.zip", zipped(pictures(pattern) | STRAYS))
     assert draft.dataset.info.digest == draft_dataset(tmp_path, Options()).dataset.info.digest
     assert sorted(contents(draft.dataset)) == sorted(expected())
