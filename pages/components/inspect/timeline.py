@@ -41,8 +41,11 @@ def _frame(run: Run, draw: Draw, playable: bool, playing: bool) -> None:
         if wanted == steps[-1]:
             st.session_state["playing"] = None
             st.rerun()
+    # On a slow server, a frame's request can carry the slider's earlier place, which would count
+    # as a move. So playback has a slider of its own, which only shows.
+    key = "timeline-playing" if playing else "timeline"
     # A run that is training drops some snapshots as it adds others.
-    st.session_state["timeline"] = step = min(steps, key=lambda kept: abs(kept - wanted))
+    st.session_state[key] = step = min(steps, key=lambda kept: abs(kept - wanted))
 
     with (row := st.container(horizontal=True, vertical_alignment="center", gap="medium")):
         if playable and len(steps) > 1:
@@ -57,8 +60,9 @@ def _frame(run: Run, draw: Draw, playable: bool, playing: bool) -> None:
                 "Moment of training",
                 steps,
                 format_func=lambda kept: f"epoch {kept / state.steps_per_epoch:.2f}, step {kept:,}",
-                key="timeline",
-                on_change=lambda: _choose(run, st.session_state["timeline"]),
+                key=key,
+                on_change=None if playing else lambda: _choose(run, st.session_state[key]),
+                disabled=playing,
                 label_visibility="collapsed",
             )
         when = epoch_label(step, state.steps_per_epoch)
