@@ -30,7 +30,8 @@ def _menu() -> None:
     menu.caption("This link opens the same page and settings in each student's own Glassnet.")
     menu.code(f"{hub}/user-redirect/{page}?{_query()}".rstrip("?"), None, wrap_lines=True)
     with menu.container(horizontal=True):
-        st.link_button("JupyterLab", f"{own}lab", icon=":material/code:")
+        if page.startswith("glassnet"):  # else the hub runs the dashboard by itself
+            st.link_button("JupyterLab", f"{own}lab", icon=":material/code:")
         st.link_button("Log out", f"{hub}/logout", icon=":material/logout:")
 
 

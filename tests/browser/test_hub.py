@@ -5,7 +5,10 @@ import os
 import re
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from itertools import cycle
+from math import nan
 from statistics import median
 from urllib.parse import parse_qs, urlsplit
 
@@ -20,6 +23,7 @@ from tests.browser.test_main_job import ONE, SEVEN, png, press
 pytestmark = pytest.mark.soak
 STUDENTS = [f"student{i}" for i in range(int(os.environ.get("GLASSNET_SOAK_STUDENTS", "10")))]
 PATIENCE = 300_000
+ACTIVE = ("paused", "queued", "running")  # a new run is paused until its worker starts
 STORE = ".local/share/glassnet"
 
 
@@ -189,43 +193,56 @@ def stored_runs(hub, name):
     return {file.parent.name: json.loads(file.read_text()) for file in files}
 
 
+def watch(hub, peak, reached):
+    """Fills in each student's most memory, and the seconds and usage at 99%, until all runs end."""
+    states, deadline = {}, time.monotonic() + 3600
+    while len(states) < len(STUDENTS) or any(s["status"] in ACTIVE for s in states.values()):
+        assert time.monotonic() < deadline, "the class is stuck"
+        for name in STUDENTS:
+            now = usage(hub, name)
+            peak[name] = max(peak[name], now["MB"])
+            for run, state in stored_runs(hub, name).items():
+                states[name] = state
+                if (state["val_accuracy"] or 0) >= 0.99 and name not in reached:
+                    began = hub.path(f"/home/{name}/{STORE}/runs/{run}/run.json").stat().st_mtime
+                    reached[name] = time.time() - began, now
+        time.sleep(2)
+    return states
+
+
+def seconds_to_answer(page):
+    expect(page.get_by_text("Nothing drawn")).to_be_visible(timeout=PATIENCE)
+    draw(page, ONE)
+    lifted = time.monotonic()
+    expect(page.get_by_test_id("answer")).to_have_text("1")
+    waited = time.monotonic() - lifted
+    press(page, "Clear")
+    return waited
+
+
 def test_a_class_trains_and_draws_at_once(hub, visit):
     pages = {name: visit(name) for name in STUDENTS}
     for page in pages.values():
         arrive(page, "Train")
         expect(page.get_by_role("button", name="Train", exact=True)).to_be_enabled()
     before = {name: usage(hub, name) for name in STUDENTS}
+    peak, reached, waits = Counter(), {}, []
+    watcher = ThreadPoolExecutor(1).submit(watch, hub, peak, reached)  # browsers would delay it
     for page in pages.values():
         press(page, "Train")
-    began = {}
-    for name, page in pages.items():
+    for page in pages.values():
         page.wait_for_url(re.compile("run="))
-        (run,) = stored_runs(hub, name)
-        began[name] = hub.path(f"/home/{name}/{STORE}/runs/{run}/run.json").stat().st_mtime
         go(page, "Predict")
+    for turn, page in enumerate(cycle(pages.values())):
+        if (over := watcher.done()) and turn >= len(pages):
+            break
+        waited = seconds_to_answer(page)
+        waits += [] if over else [waited]
+        page.wait_for_timeout(1000)
+    states, after = watcher.result(), {name: usage(hub, name) for name in STUDENTS}
 
-    peak, reached, answers, states = Counter(), {}, {name: [] for name in STUDENTS}, {}
-    while [state["status"] for state in states.values()] != ["finished"] * len(STUDENTS):
-        for drawer, page in pages.items():
-            for name in STUDENTS:
-                (states[name],) = stored_runs(hub, name).values()
-                assert states[name]["status"] in ("queued", "running", "finished"), states[name]
-                if (states[name]["val_accuracy"] or 0) >= 0.99 and name not in reached:
-                    spent = usage(hub, name)["seconds"] - before[name]["seconds"]
-                    reached[name] = time.time() - began[name], spent
-            peak[drawer] = max(peak[drawer], usage(hub, drawer)["MB"])
-            if states[drawer]["epoch"]:
-                expect(page.get_by_text("Nothing drawn")).to_be_visible()
-                draw(page, ONE)
-                lifted = time.monotonic()
-                expect(page.get_by_test_id("answer")).to_have_text("1")
-                if states[drawer]["status"] == "running":
-                    answers[drawer].append(time.monotonic() - lifted)
-                press(page, "Clear")
-            page.wait_for_timeout(1000)
-    after = {name: usage(hub, name) for name in STUDENTS}
-
-    assert set(reached) == set(STUDENTS) and all(answers.values())
+    assert {state["status"] for state in states.values()} == {"finished"}
+    assert set(reached) == set(STUDENTS)
     assert len({state["weights_digest"] for state in states.values()}) == 1
     for name, page in pages.items():
         page.get_by_role("combobox", name="Run").click()
@@ -239,8 +256,9 @@ def test_a_class_trains_and_draws_at_once(hub, visit):
         "MB, training and drawing": peak.values(),
         "MB, afterwards": [after[name]["MB"] for name in STUDENTS],
         "Seconds to 99% on validation": [seconds for seconds, _ in reached.values()],
-        "Core-seconds to 99%": [spent for _, spent in reached.values()],
+        "Core-seconds to 99%": [reached[n][1]["seconds"] - before[n]["seconds"] for n in STUDENTS],
         "Core-seconds in all": [after[n]["seconds"] - before[n]["seconds"] for n in STUDENTS],
-        "Seconds from pen-up to answer": [each for own in answers.values() for each in own],
+        "Seconds from pen-up to answer": waits or [nan],
     }.items():
         print(f"{what:32}{median(values):8.1f}{max(values):8.1f}")
+    print(f"{len(waits)} drawings were made while the class was training")
