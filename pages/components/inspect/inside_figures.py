@@ -78,7 +78,9 @@ def histograms(series: Mapping[str, tuple[Array, Array]], title: str = "Weight")
                 "showlegend": first or last,
             }
         )
-    y_axis = {"title": {"text": "Density"}, "rangemode": "tozero"}
+    # Weights that began at 0 are one spike, which would flatten all that came after.
+    tallest = {"clipmax": 4 * float(list(series.values())[-1][1].max())}
+    y_axis = {"title": {"text": "Density"}, "rangemode": "tozero", "autorangeoptions": tallest}
     return {"data": traces, "layout": {"xaxis": {"title": {"text": title}}, "yaxis": y_axis}}
 
 
