@@ -233,7 +233,9 @@ def test_a_class_trains_and_draws_at_once(hub, visit):
     for page in pages.values():
         page.wait_for_url(re.compile("run="))
         go(page, "Predict")
-    for turn, page in enumerate(cycle(pages.values())):
+    for turn, (name, page) in enumerate(cycle(pages.items())):
+        while not watcher.done() and not any(s["epoch"] for s in stored_runs(hub, name).values()):
+            page.wait_for_timeout(500)  # until there are trained weights to draw for
         if (over := watcher.done()) and turn >= len(pages):
             break
         waited = seconds_to_answer(page)
