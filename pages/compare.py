@@ -5,12 +5,12 @@ from streamlit.delta_generator import DeltaGenerator
 
 from engine.runs.store import all_runs
 from pages.components import navigation
-from pages.components.choices import kept_tabs
 from pages.components.compare.export_panel import export_panel
 from pages.components.compare.run_import import import_button, import_report
 from pages.components.compare.runs_panel import runs_panel
 from pages.components.compare.sweep_panel import sweep_panel
-from pages.components.run_picker import pick_run
+from pages.components.runs.run_picker import pick_run
+from pages.components.state.choices import kept_tabs
 
 TABS = ("Runs", "Sweep", "Export")
 

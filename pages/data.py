@@ -5,10 +5,10 @@ from streamlit.delta_generator import DeltaGenerator
 
 from pages.components import navigation
 from pages.components.assets import WEB
-from pages.components.choices import kept
 from pages.components.data.dataset_browser import browse
 from pages.components.data.dataset_drawing import draw
 from pages.components.data.dataset_import import bring
+from pages.components.state.choices import kept
 
 TASKS = {
     "Browse": ":material/photo_library: Browse",

@@ -8,17 +8,17 @@ from streamlit.delta_generator import DeltaGenerator
 from engine.explain.evaluation import Evaluation, evaluate
 from engine.explain.snapshot import Snapshot, parts
 from pages.components import navigation
-from pages.components.choices import kept, kept_tabs
-from pages.components.diverged import divergence_note
 from pages.components.evaluate.confusion import confusion
 from pages.components.evaluate.importance import importance
 from pages.components.evaluate.robustness import robustness
 from pages.components.evaluate.scores import scores
 from pages.components.faults import guard
-from pages.components.images import headline_figures
+from pages.components.figures.images import headline_figures
 from pages.components.progress_bar import progress_bar
-from pages.components.run_picker import pick_run_with_weights
-from pages.components.still_training import redrawn_if_dropped, still_training
+from pages.components.runs.diverged import divergence_note
+from pages.components.runs.run_picker import pick_run_with_weights
+from pages.components.runs.still_training import redrawn_if_dropped, still_training
+from pages.components.state.choices import kept, kept_tabs
 from pages.components.text import percent
 
 

@@ -7,15 +7,15 @@ from streamlit.delta_generator import DeltaGenerator
 
 from engine.runs.run import Run
 from pages.components import navigation
-from pages.components.choices import kept_tabs
-from pages.components.diverged import divergence_note
 from pages.components.faults import fragment
 from pages.components.inspect.health import health
 from pages.components.inspect.image_map import image_map
 from pages.components.inspect.network import network_view
 from pages.components.inspect.timeline import with_timeline
-from pages.components.run_picker import pick_run_with_weights
-from pages.components.still_training import still_training
+from pages.components.runs.diverged import divergence_note
+from pages.components.runs.run_picker import pick_run_with_weights
+from pages.components.runs.still_training import still_training
+from pages.components.state.choices import kept_tabs
 
 VIEWS: dict[str, Callable[[Run], None]] = {
     "Network": lambda run: with_timeline(run, network_view, playable=True),

@@ -3,13 +3,14 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from pages.components import address, navigation
-from pages.components.choices import kept
+from pages.components import navigation
 from pages.components.faults import guard
 from pages.components.learn.chapters import CHAPTERS, EXPERIMENT
 from pages.components.learn.footer import exercises, try_it
 from pages.components.learn.maths_check import maths_check
 from pages.components.learn.number_grid import STYLE
+from pages.components.state import address
+from pages.components.state.choices import kept
 
 CHAPTER, CHECK = "learn.view", "check"
 NAMES = {key: f"{n}\u00a0{chapter.name}" for n, (key, chapter) in enumerate(CHAPTERS.items(), 1)}

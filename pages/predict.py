@@ -9,14 +9,14 @@ from engine.predict.answers import reads_digits
 from engine.runs.run import Run
 from pages.components import navigation
 from pages.components.assets import WEB
-from pages.components.camera import live_camera
-from pages.components.canvas import canvas
-from pages.components.choices import kept
 from pages.components.faults import fragment
+from pages.components.inputs.camera import live_camera
+from pages.components.inputs.canvas import canvas
 from pages.components.predict.answer import show_reading
 from pages.components.predict.uploads import uploads
 from pages.components.rows import predict as rows
-from pages.components.run_picker import pick_run_with_weights
+from pages.components.runs.run_picker import pick_run_with_weights
+from pages.components.state.choices import kept
 
 SOURCES = {"Draw": "draw", "Upload": "upload", "Camera": "photo_camera"}
 

@@ -7,10 +7,11 @@ from engine.explain.probing import first_layer_learns
 from engine.nn.network import Network
 from engine.runs.run import Run
 from engine.training.progress import State
-from pages.components import address, navigation
-from pages.components.choices import kept
+from pages.components import navigation
 from pages.components.faults import guard
-from pages.components.run_picker import pick_run
+from pages.components.runs.run_picker import pick_run
+from pages.components.state import address
+from pages.components.state.choices import kept
 from pages.components.text import plain
 from pages.components.train.diagnosis import diagnosis
 from pages.components.train.layer_editor import EDITING, layer_editor, planned_network, plans_points

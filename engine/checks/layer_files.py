@@ -27,7 +27,7 @@ SHAPES: dict[str, Shape] = {"rows": (6,), "images": (7, 9, 3)}
 """No two axes are alike, so that a transpose cannot pass."""
 
 
-class Verdict(BaseModel, frozen=True):
+class LayerResult(BaseModel, frozen=True):
     """Of one layer, or of a file that has none to check."""
 
     file: str
@@ -44,7 +44,7 @@ class Verdict(BaseModel, frozen=True):
         return round(100 * right / max(len(self.errors), 1))
 
 
-def check_files(paths: list[Path]) -> list[Verdict]:
+def check_files(paths: list[Path]) -> list[LayerResult]:
     """A folder stands for all the Python files in it."""
     files = [f for path in paths for f in (sorted(path.rglob("*.py")) if path.is_dir() else [path])]
     if not files:
@@ -53,7 +53,7 @@ def check_files(paths: list[Path]) -> list[Verdict]:
         return [finding for found in threads.map(check_file, files) for finding in found]
 
 
-def check_file(path: Path) -> list[Verdict]:
+def check_file(path: Path) -> list[LayerResult]:
     """What the file prints goes to standard error."""
     with start_child("checks.layer_files", str(path), stdout=subprocess.PIPE) as child:
         assert child.stdout
@@ -63,10 +63,10 @@ def check_file(path: Path) -> list[Verdict]:
         watchdog.start()
         lines = child.stdout.read().splitlines()
         watchdog.cancel()
-    found = [Verdict.model_validate_json(line) for line in lines if line.endswith(b"}")]
+    found = [LayerResult.model_validate_json(line) for line in lines if line.endswith(b"}")]
     if lines[-1:] != [b"done"]:
         cause = f"did not finish in {SECONDS} seconds" if late.is_set() else "ended Python itself"
-        found.append(Verdict(file=str(path), message=f"{path} {cause}."))
+        found.append(LayerResult(file=str(path), message=f"{path} {cause}."))
     return found
 
 
@@ -112,15 +112,15 @@ def _errors(layer: Layer, shape: Shape) -> dict[str, float]:
     return finite_difference_errors(sample)
 
 
-def findings_in(file: str) -> Iterator[Verdict]:
+def findings_in(file: str) -> Iterator[LayerResult]:
     """Runs the file in this very process."""
     try:
         kinds = load_layers(Path(file), Path(file).read_bytes())
     except Exception as error:
-        yield Verdict(file=file, message=describe(error))
+        yield LayerResult(file=file, message=describe(error))
         return
     if not kinds:
-        yield Verdict(file=file, message=f"{file} has no subclass of Layer with a `kind`.")
+        yield LayerResult(file=file, message=f"{file} has no subclass of Layer with a `kind`.")
     for name, kind in kinds.items():
         try:
             with np.errstate(all="ignore"):
@@ -130,7 +130,7 @@ def findings_in(file: str) -> Iterator[Verdict]:
             wrong = error.array if isinstance(error, UserLayerError) else ""
             errors, message = {wrong: 1.0} if wrong else {}, _gap(file) or describe(error)
         passed = max(errors.values(), default=1) < TOLERANCE
-        yield Verdict(file=file, layer=name, passed=passed, errors=errors, message=message)
+        yield LayerResult(file=file, layer=name, passed=passed, errors=errors, message=message)
 
 
 def _gap(file: str) -> str:

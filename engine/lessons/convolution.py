@@ -30,7 +30,7 @@ SMALL_NUMBERS = (-2.0, -1.0, 1.0, 2.0, 3.0)
 
 
 @dataclass(frozen=True, eq=False)
-class Sliding:
+class SlidingKernel:
     """output = picture ∗ kernel, where `picture` already has its padding."""
 
     picture: Array
@@ -63,18 +63,18 @@ def sample_picture(name: str) -> Array:
     return np.asarray(np.round(dataset.images[row, :, :, 0] / 255, 1))
 
 
-def slide(X: Array, F: Array, stride: int = 1, padding: int = 0) -> Sliding:
+def slide(X: Array, F: Array, stride: int = 1, padding: int = 0) -> SlidingKernel:
     O, _ = Conv(1, len(F), stride, padding).forward(_as_batch(X), _context(F))
-    return Sliding(np.pad(X, padding), F, stride, O[0, :, :, 0])
+    return SlidingKernel(np.pad(X, padding), F, stride, O[0, :, :, 0])
 
 
 @dataclass(frozen=True, eq=False)
 class SmallGrid:
     """A 3×3 input and a 2×2 kernel, with each pass as a convolution of its own."""
 
-    forward: Sliding
-    kernel_gradient: Sliding
-    input_gradient: Sliding
+    forward: SlidingKernel
+    kernel_gradient: SlidingKernel
+    input_gradient: SlidingKernel
     dF: Array
     dX: Array
     """With dF: what the layer's own backward pass gives."""
@@ -106,7 +106,7 @@ def worked_size(length: int, kernel: int, stride: int, padding: int) -> Worked:
     return Worked("D_out", shown, Conv(1, kernel, stride, padding).output_size(length))
 
 
-def two_channels() -> tuple[list[Sliding], Array]:
+def two_channels() -> tuple[list[SlidingKernel], Array]:
     """Each channel under its own slice of one filter, and the layer's output for both together."""
     parts = [small_grid(seed).forward for seed in (1, 2)]
     X, F = np.dstack([p.picture for p in parts]), np.dstack([p.kernel for p in parts])

@@ -11,7 +11,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from engine.errors import GlassnetError, describe
 
-from .clicks import report_stale_clicks
+from .state.clicks import report_stale_clicks
 from .text import plain
 
 Arguments = ParamSpec("Arguments")

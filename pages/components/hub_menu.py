@@ -8,8 +8,8 @@ from streamlit.delta_generator import DeltaGenerator
 
 from engine.training.presets import DEFAULT_PRESET
 
-from . import address
 from .faults import fragment
+from .state import address
 
 
 def show(title_row: DeltaGenerator) -> None:

@@ -11,8 +11,8 @@ from importlib import import_module
 import streamlit as st
 
 from .assets import WEB
-from .clicks import ignore_double_clicks, report_stale_clicks
 from .faults import guard
+from .state.clicks import ignore_double_clicks, report_stale_clicks
 
 PAGES = {
     "train": "play_circle",
@@ -57,7 +57,8 @@ def _render(name: str) -> None:
         note.button("Loading", type="tertiary", icon="spinner", disabled=True)
     st.logo(str(WEB / "logo.svg"), size="large")
     ignore_double_clicks()
-    from . import address, hub_menu
+    from . import hub_menu
+    from .state import address
 
     loaded = import_module(module)
     note.empty()

@@ -1,8 +1,8 @@
 from engine.data.catalog import outline
 from engine.lessons.exercises import EXERCISES
 from engine.lessons.experiments import EXPERIMENTS
-from pages.components.address import from_query, to_query
 from pages.components.learn.chapters import CHAPTERS, EXPERIMENT
+from pages.components.state.address import from_query, to_query
 
 
 def test_every_exercise_and_experiment_is_in_one_chapter():

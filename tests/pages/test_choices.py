@@ -5,8 +5,8 @@ from streamlit.testing.v1 import AppTest
 def script():
     import streamlit as st
 
-    from pages.components import address
-    from pages.components.choices import kept, kept_tabs
+    from pages.components.state import address
+    from pages.components.state.choices import kept, kept_tabs
 
     address.synchronise()
     if kept_tabs("a.view", ["One", "Two"])[0].open:

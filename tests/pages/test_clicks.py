@@ -4,7 +4,7 @@ from streamlit.testing.v1 import AppTest
 def script():
     import streamlit as st
 
-    from pages.components.clicks import action_button, report_stale_clicks
+    from pages.components.state.clicks import action_button, report_stale_clicks
 
     if action_button("Remove", st.session_state["shown"]):
         st.session_state["removed"].append(st.session_state["shown"])
@@ -18,7 +18,7 @@ def opened():
 
 
 def test_a_repeated_click_acts_once(monkeypatch):
-    monkeypatch.setattr("pages.components.clicks.REPEAT_SECONDS", 1e9)
+    monkeypatch.setattr("pages.components.state.clicks.REPEAT_SECONDS", 1e9)
     app = opened().button[0].click().run().button[0].click().run().run()
     assert app.session_state["removed"] == ["a"]
     app.session_state["shown"] = "b"

@@ -13,7 +13,7 @@ from engine.runs.worker import train
 from engine.training.presets import preset
 from pages.components.compare.comparison_figures import difference_rows, group_labels
 from pages.components.compare.run_files import metrics_csv, weights_png
-from pages.components.overlay import overlay
+from pages.components.figures.overlay import overlay
 
 
 def curve(epochs, accuracies):

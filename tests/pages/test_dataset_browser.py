@@ -2,8 +2,8 @@ from streamlit.testing.v1 import AppTest
 
 
 def page():
-    from pages.components import address
     from pages.components.data.dataset_browser import browse
+    from pages.components.state import address
 
     address.synchronise()
     browse()

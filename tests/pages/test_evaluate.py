@@ -17,7 +17,9 @@ def script():
     import streamlit as st
 
     from pages import evaluate
-    from pages.components import address, chart, faults
+    from pages.components import faults
+    from pages.components.figures import chart
+    from pages.components.state import address
 
     def as_json(data, **_):
         st.json(data["figure"])

@@ -18,7 +18,9 @@ def script():
     import streamlit as st
 
     from pages import inspect
-    from pages.components import address, chart, diagram, faults, plane
+    from pages.components import faults
+    from pages.components.figures import chart, diagram, plane
+    from pages.components.state import address
 
     def as_json(key, data, **_):
         st.json(json.dumps(data, allow_nan=False))

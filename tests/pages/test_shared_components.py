@@ -9,8 +9,8 @@ from engine import RunConfig, preset
 from engine.runs.run import CURVE
 from engine.training.presets import PRESETS
 from engine.training.progress import Progress
-from pages.components import curves, images
-from pages.components.address import from_query, to_query
+from pages.components.figures import curves, images
+from pages.components.state.address import from_query, to_query
 from pages.components.text import JOINER, csv_bytes, plain
 
 changes = st.fixed_dictionaries(

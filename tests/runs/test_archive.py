@@ -18,8 +18,8 @@ from engine.runs.worker import train
 from engine.training.config import RunConfig
 from pages.components.compare.comparison_figures import run_row
 from pages.components.compare.run_files import metrics_csv
-from pages.components.curves import training_curves
-from pages.components.overlay import overlay
+from pages.components.figures.curves import training_curves
+from pages.components.figures.overlay import overlay
 
 PICTURES = np.random.default_rng(0).integers(0, 256, (200, 6, 6, 3), np.uint8)
 CONFIG = RunConfig(dataset="own", layers="conv 2, batchnorm, relu", epochs=2, inputs="z-score")

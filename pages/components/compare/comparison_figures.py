@@ -8,7 +8,7 @@ from engine.runs.comparison import Summary, differences, mean_and_deviation
 from engine.sweeps.space import TITLES
 from engine.sweeps.sweep import Trial
 
-from ..colours import GREY, SERIES
+from ..figures.colours import GREY, SERIES
 from ..text import chart_text, plain
 
 BEST = "★"

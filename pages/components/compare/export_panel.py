@@ -11,9 +11,9 @@ from engine.runs.comparison import config_file, follows_from_config
 from engine.runs.run import Run
 from engine.training.model import weights_digest
 
-from ..choices import kept
 from ..faults import fragment, guard
-from ..still_training import still_training
+from ..runs.still_training import still_training
+from ..state.choices import kept
 from ..text import file_name, plain
 from .run_files import metrics_csv, weights_png
 

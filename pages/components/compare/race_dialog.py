@@ -7,10 +7,10 @@ from engine.export.keras.race import RaceResult, race, stored_race
 from engine.nn.layer import Array
 from engine.runs.run import CURVE, Run
 
-from ..chart import chart
-from ..clicks import action_button
 from ..faults import guard
-from ..overlay import overlay
+from ..figures.chart import chart
+from ..figures.overlay import overlay
+from ..state.clicks import action_button
 from ..text import percent, plain
 
 

@@ -10,9 +10,10 @@ from engine.runs.store import built_on, delete_run
 from engine.sweeps import runner
 from engine.sweeps.sweep import create_repeats
 
-from .. import address, navigation
-from ..clicks import action_button
+from .. import navigation
 from ..faults import guard
+from ..state import address
+from ..state.clicks import action_button
 from ..text import csv_bytes, plain
 from .comparison_figures import result_record
 from .race_dialog import race_dialog

@@ -10,7 +10,7 @@ from engine.runs.run import Run
 from engine.training.model import Model
 from engine.training.progress import Point
 
-from ..images import signed_mosaic, weight_tiles
+from ..figures.images import signed_mosaic, weight_tiles
 from ..text import csv_bytes
 
 PICTURE_WIDTH = 1200

@@ -7,8 +7,8 @@ import streamlit as st
 from engine.errors import GlassnetError
 from engine.runs.archive import SUFFIX, unpack
 
-from ..clicks import action_button
 from ..faults import guard
+from ..state.clicks import action_button
 from ..text import plain
 from .ticks import tick
 

@@ -8,11 +8,11 @@ from engine.sweeps.space import LADDERS, TITLES
 from engine.sweeps.sweep import list_sweeps
 
 from ..assets import WEB
-from ..chart import chart
-from ..choices import kept
-from ..clicks import action_button
 from ..faults import fragment
-from ..overlay import MEASURES, overlay
+from ..figures.chart import chart
+from ..figures.overlay import MEASURES, overlay
+from ..state.choices import kept
+from ..state.clicks import action_button
 from ..text import plain
 from .comparison_figures import COSTS, cost_figure, difference_rows, group_labels, run_row
 from .run_actions import delete_runs, run_actions

@@ -9,8 +9,8 @@ from engine.sweeps.space import TITLES, choice_of
 from engine.sweeps.sweep import SweepPlan, Trial, best, ranked
 from engine.training.rate_finder import RateCurve
 
-from ..colours import BLUE, GREY, ORANGE
-from ..curves import numbers
+from ..figures.colours import BLUE, GREY, ORANGE
+from ..figures.curves import numbers
 from ..text import chart_text
 from .comparison_figures import in_percent
 

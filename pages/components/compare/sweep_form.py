@@ -11,11 +11,12 @@ from engine.training.config import RunConfig
 from engine.training.rate_finder import find_rate
 from engine.training.recipes import default_name
 
-from .. import address, navigation
-from ..chart import chart
-from ..clicks import action_button
-from ..download import ensure_dataset
+from .. import navigation
 from ..faults import guard
+from ..figures.chart import chart
+from ..runs.download import ensure_dataset
+from ..state import address
+from ..state.clicks import action_button
 from ..text import plain
 from .sweep_figures import rate_figure
 

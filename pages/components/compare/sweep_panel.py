@@ -6,11 +6,12 @@ from engine.runs.store import all_runs
 from engine.sweeps import runner
 from engine.sweeps.sweep import Sweep, Trial, best, list_sweeps
 
-from .. import address, navigation
-from ..chart import chart
-from ..choices import kept
-from ..clicks import action_button
+from .. import navigation
 from ..faults import fragment, guard
+from ..figures.chart import chart
+from ..state import address
+from ..state.choices import kept
+from ..state.clicks import action_button
 from ..text import plain
 from .runs_panel import COLUMNS
 from .sweep_figures import leaderboard, parallel_coordinates

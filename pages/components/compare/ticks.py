@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from .. import address
+from ..state import address
 
 
 def ticked_ids() -> list[str]:

@@ -14,17 +14,17 @@ from engine.runs.dependants import dependants
 from engine.training.presets import preset
 from engine.training.recipes import recipe
 
-from .. import address
-from ..chart import chart
-from ..choices import kept
-from ..clicks import action_button
-from ..download import ensure_dataset, retried, train_and_watch, weights_note
 from ..faults import guard
-from ..images import gallery
-from ..plane import plane
+from ..figures.chart import chart
+from ..figures.images import gallery
+from ..figures.plane import plane
 from ..rows.figures import row_table
+from ..runs.download import ensure_dataset, retried, train_and_watch, weights_note
+from ..state import address
+from ..state.choices import kept
+from ..state.clicks import action_button
+from ..state.widget_keys import key_showing
 from ..text import plain
-from ..widget_keys import key_showing
 from .dataset_figures import (
     PARTS,
     TOO_FEW,

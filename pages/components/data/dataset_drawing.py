@@ -9,15 +9,15 @@ from engine.data.user_datasets import own_folders
 from engine.errors import GlassnetError
 from engine.runs.transfer import recipe_from, starting_points
 
-from .. import address
-from ..camera import recording_camera
-from ..canvas import canvas, drawing, wipe
-from ..choices import kept
-from ..clicks import action_button
-from ..download import train_and_watch, weights_note
 from ..faults import fragment, guard
-from ..removal import put_back_button, removable_pictures, removable_row
-from ..run_picker import run_labels
+from ..inputs.camera import recording_camera
+from ..inputs.canvas import canvas, drawing, wipe
+from ..runs.download import train_and_watch, weights_note
+from ..runs.run_picker import run_labels
+from ..state import address
+from ..state.choices import kept
+from ..state.clicks import action_button
+from ..state.removal import put_back_button, removable_pictures, removable_row
 from ..text import plain
 from .dataset_browser import delete_button
 

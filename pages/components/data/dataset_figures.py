@@ -10,8 +10,8 @@ from PIL import Image
 from engine.data.dataset import Dataset, DatasetInfo
 from engine.nn.layer import Array
 
-from ..colours import GREEN, TRAINING, VALIDATION
-from ..images import gallery, headline_figures
+from ..figures.colours import GREEN, TRAINING, VALIDATION
+from ..figures.images import gallery, headline_figures
 from ..text import chart_text
 
 PARTS = {"Training": TRAINING, "Validation": VALIDATION, "Test": GREEN}

@@ -18,12 +18,13 @@ from engine.predict.tables import is_table
 from engine.runs.store import list_runs
 from engine.training.recipes import recipe
 
-from .. import address, navigation
-from ..clicks import action_button
-from ..download import train_and_watch, weights_note
+from .. import navigation
 from ..faults import guard
-from ..run_picker import run_labels
-from ..table_answers import table_answers, table_options
+from ..inputs.table_answers import table_answers, table_options
+from ..runs.download import train_and_watch, weights_note
+from ..runs.run_picker import run_labels
+from ..state import address
+from ..state.clicks import action_button
 from ..text import plain
 from .dataset_browser import import_report, overview
 from .table_import import chosen_columns, column_table

@@ -7,12 +7,12 @@ from engine.data.dataset import Dataset
 from engine.explain.evaluation import Evaluation
 from engine.nn.layer import Array
 
-from .. import address
-from ..chart import chart
-from ..choices import kept
-from ..clicks import new_click
-from ..images import gallery
+from ..figures.chart import chart
+from ..figures.images import gallery
 from ..rows.figures import row_table
+from ..state import address
+from ..state.choices import kept
+from ..state.clicks import new_click
 from ..text import plain
 from .score_figures import MOST_CLASSES, ROOMY_CLASSES, confusion_matrix, short
 

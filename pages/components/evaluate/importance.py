@@ -5,7 +5,7 @@ import streamlit as st
 from engine.explain.importance import importances
 from engine.explain.snapshot import Snapshot
 
-from ..chart import chart
+from ..figures.chart import chart
 from ..rows.figures import share_bars
 
 MOST_SHOWN = 25

@@ -15,13 +15,13 @@ from engine.explain.robustness import (
 from engine.explain.snapshot import Snapshot, parts
 from engine.runs.run import Run
 
-from .. import address
-from ..chart import chart
-from ..choices import kept
-from ..clicks import action_button
+from ..figures.chart import chart
 from ..progress_bar import with_progress
-from ..run_picker import begin, run_labels
-from ..still_training import still_training
+from ..runs.run_picker import begin, run_labels
+from ..runs.still_training import still_training
+from ..state import address
+from ..state.choices import kept
+from ..state.clicks import action_button
 from ..text import plain
 from .score_figures import robustness_plot
 

@@ -9,8 +9,8 @@ from engine.explain.evaluation import Evaluation, Reliability, interval
 from engine.explain.published import Published
 from engine.nn.layer import Array
 
-from ..colours import BLUE, GREY, ORANGE
-from ..curves import numbers
+from ..figures.colours import BLUE, GREY, ORANGE
+from ..figures.curves import numbers
 from ..text import chart_text
 
 Figure = dict[str, Any]

@@ -6,7 +6,7 @@ from engine.explain.evaluation import Evaluation, reliability
 from engine.explain.published import PUBLISHED
 from engine.explain.snapshot import Snapshot
 
-from ..chart import chart
+from ..figures.chart import chart
 from ..text import plain
 from .score_figures import beside_published, calibration_plot
 

@@ -14,10 +14,10 @@ from engine.explain.snapshot import Snapshot, default_part
 from engine.explain.units import feature_maps
 from engine.nn.layer import Array
 
-from ..chart import chart
-from ..choices import kept
-from ..images import diverging, gallery
-from ..named_weights import named_weights
+from ..figures.chart import chart
+from ..figures.images import diverging, gallery
+from ..figures.named_weights import named_weights
+from ..state.choices import kept
 from ..text import percent, plain
 from .examples import show_examples
 from .inside_figures import histograms, weights_picture

@@ -5,7 +5,7 @@ import streamlit as st
 from engine.data.dataset import Dataset
 from engine.nn.layer import Array
 
-from ..images import gallery
+from ..figures.images import gallery
 from ..rows.figures import row_table
 
 MOST_ROWS = 5

@@ -9,10 +9,10 @@ from engine.explain.units import layer_names
 from engine.nn.layer import Array
 from engine.runs.run import Run
 
-from ..chart import chart
-from ..choices import kept
+from ..figures.chart import chart
 from ..progress_bar import progress_bar
-from ..still_training import redrawn_if_dropped
+from ..runs.still_training import redrawn_if_dropped
+from ..state.choices import kept
 from .inside_figures import histograms, over_time
 from .timeline import epoch_label
 

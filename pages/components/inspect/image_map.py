@@ -6,10 +6,10 @@ from streamlit.delta_generator import DeltaGenerator
 from engine.explain.embedding import METHODS, embedding
 from engine.explain.snapshot import Snapshot, default_part
 
-from .. import address
-from ..chart import chart
-from ..choices import kept
-from ..clicks import new_click
+from ..figures.chart import chart
+from ..state import address
+from ..state.choices import kept
+from ..state.clicks import new_click
 from ..text import plain
 from .examples import show_examples
 from .inside_figures import class_map

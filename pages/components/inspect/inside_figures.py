@@ -7,9 +7,9 @@ import numpy as np
 
 from engine.nn.layer import Array, Shape
 
-from ..colours import BLUE, GREY, SERIES
-from ..curves import log_axis, numbers
-from ..images import diverging, gallery, signed_tiles, weight_tiles
+from ..figures.colours import BLUE, GREY, SERIES
+from ..figures.curves import log_axis, numbers
+from ..figures.images import diverging, gallery, signed_tiles, weight_tiles
 from ..text import chart_text
 
 Figure = dict[str, Any]

@@ -13,11 +13,11 @@ from engine.nn.network import Network
 from engine.predict.answers import classify
 from engine.training.model import Model
 
-from .. import address
-from ..choices import kept
-from ..diagram import Event, Subject, network_diagram, steady_units
 from ..faults import guard
-from ..plane import plane
+from ..figures.diagram import Event, Subject, network_diagram, steady_units
+from ..figures.plane import plane
+from ..state import address
+from ..state.choices import kept
 from ..text import plain
 from .details import OFF, layer_details, unit_details
 

@@ -8,9 +8,9 @@ from streamlit.delta_generator import DeltaGenerator
 from engine.explain.snapshot import Snapshot
 from engine.runs.run import Run
 
-from .. import address
 from ..faults import fragment
-from ..still_training import redrawn_if_dropped
+from ..runs.still_training import redrawn_if_dropped
+from ..state import address
 
 FRAME_SECONDS = 0.3
 MOMENT = "inspect.moment"

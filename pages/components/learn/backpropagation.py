@@ -5,12 +5,12 @@ import streamlit as st
 from engine.explain.diagram import Reading
 from engine.lessons.step import DATASETS, RATES, Step, one_step, small_step
 
-from ..chart import chart
-from ..choices import kept
-from ..diagram import Subject, network_diagram
+from ..figures.chart import chart
+from ..figures.diagram import Subject, network_diagram
+from ..state.choices import kept
 from .screen import explain, halves
 from .step_figures import after_figure, small_arrays, stage_picture
-from .step_stages import STAGES, Stage
+from .step_stages import STAGES, Slide
 from .stepper import shuffle_button, stepper
 
 NAMES = dict(zip(DATASETS, ("Clothes", "Digits"), strict=True))
@@ -59,13 +59,13 @@ def at_full_size() -> None:
         _explain(step, stage, alpha)
 
 
-def _stage(choice: str) -> tuple[Stage, float]:
+def _stage(choice: str) -> tuple[Slide, float]:
     stage = STAGES[stepper("Stage", len(STAGES), choice, lambda i: f"{i + 1} of {len(STAGES)}")]
     if not stage.needs_rate:
         return stage, 0.0
     return stage, kept(st.select_slider, "Learning rate α", "learn.rate", 0.1, options=RATES)
 
 
-def _explain(step: Step, stage: Stage, alpha: float) -> None:
+def _explain(step: Step, stage: Slide, alpha: float) -> None:
     prose = f"**{stage.title}.** {stage.prose}"
     explain(prose, stage.equation, stage.lines(step, alpha), *stage.sources, part=stage.part)

@@ -5,8 +5,8 @@ import streamlit as st
 from engine.lessons.borrowing import CLASSES, MOST_BLOCKS, borrowed
 from engine.nn.blocks import Frozen
 
-from ..chart import chart
-from ..choices import kept
+from ..figures.chart import chart
+from ..state.choices import kept
 from .screen import explain, halves
 
 

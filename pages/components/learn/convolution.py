@@ -10,8 +10,8 @@ from engine.nn.layer import Array
 from engine.nn.pooling import MaxPool
 from engine.nn.windows import im2col
 
-from ..choices import kept
-from ..diagram import Subject, network_diagram
+from ..figures.diagram import Subject, network_diagram
+from ..state.choices import kept
 from . import convolution_figures as figures
 from .number_grid import in_a_row, number_grid, titled
 from .screen import explain, halves

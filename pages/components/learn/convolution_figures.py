@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.lessons.convolution import Sliding
+from engine.lessons.convolution import SlidingKernel
 from engine.nn.layer import Array
 
-from ..images import diverging
+from ..figures.images import diverging
 from .number_grid import framed, in_a_row, number_grid, titled
 
 
-def pictures(sliding: Sliding, row: int, column: int) -> str:
+def pictures(sliding: SlidingKernel, row: int, column: int) -> str:
     """The input with the window framed, and the output with the number that it makes."""
     grey = np.rint(255 * sliding.picture).astype(np.uint8)
     cell = slice(row, row + 1), slice(column, column + 1)
@@ -26,7 +26,7 @@ def pictures(sliding: Sliding, row: int, column: int) -> str:
     )
 
 
-def window_sum(sliding: Sliding, row: int, column: int) -> str:
+def window_sum(sliding: SlidingKernel, row: int, column: int) -> str:
     return in_a_row(
         titled("The window", number_grid(sliding.picture[sliding.window(row, column)])),
         "∘",
@@ -36,7 +36,7 @@ def window_sum(sliding: Sliding, row: int, column: int) -> str:
     )
 
 
-def grids(sliding: Sliding, names: Sequence[str], row: int, column: int) -> str:
+def grids(sliding: SlidingKernel, names: Sequence[str], row: int, column: int) -> str:
     """All three grids as numbers, with one position marked."""
     return in_a_row(
         titled(names[0], marked(sliding.picture, sliding.window(row, column))),

@@ -8,9 +8,9 @@ from engine.nn.activations import Sigmoid
 from engine.nn.batchnorm import BatchNorm
 from engine.nn.blocks import Residual
 
-from ..chart import chart
-from ..choices import kept
-from ..colours import BLUE, ORANGE
+from ..figures.chart import chart
+from ..figures.colours import BLUE, ORANGE
+from ..state.choices import kept
 from .screen import explain, halves
 
 

@@ -8,9 +8,9 @@ from engine.lessons.descent import AXIS, RATES, STEPS, Descent, descend, surface
 from engine.lessons.worked import number
 from engine.nn.optimizers import GradientDescent
 
-from ..chart import chart
-from ..choices import kept
-from ..colours import BLUE, GREY, ORANGE
+from ..figures.chart import chart
+from ..figures.colours import BLUE, GREY, ORANGE
+from ..state.choices import kept
 from .screen import explain, halves
 
 

@@ -5,10 +5,10 @@ import streamlit as st
 from engine.lessons.experiments import EXPERIMENTS, latest_runs, start_experiment
 from engine.runs.run import Run
 
-from ..chart import chart
-from ..clicks import action_button
 from ..faults import fragment
-from ..overlay import MEASURES, overlay
+from ..figures.chart import chart
+from ..figures.overlay import MEASURES, overlay
+from ..state.clicks import action_button
 from ..text import percent, plain
 from ..train.live_run import REFRESH_SECONDS
 

@@ -4,7 +4,8 @@ import streamlit as st
 
 from engine.lessons.exercises import exercise_file
 
-from .. import address, navigation
+from .. import navigation
+from ..state import address
 from .chapters import Challenge
 
 

@@ -12,8 +12,8 @@ from engine.nn.loss import score
 from engine.nn.training import UpdateRule, train
 from engine.training.model import Model
 
-from ..choices import kept
-from ..plane import plane
+from ..figures.plane import plane
+from ..state.choices import kept
 from .screen import explain, halves
 
 

@@ -5,7 +5,8 @@ import streamlit as st
 from engine.checks.report import Report, run_checks
 from engine.export.keras.process import has_tensorflow
 
-from .. import address, navigation
+from .. import navigation
+from ..state import address
 from ..text import plain
 from .screen import halves
 

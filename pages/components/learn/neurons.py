@@ -8,9 +8,9 @@ from engine.nn.activations import ReLU
 from engine.nn.dense import Dense
 from engine.training.model import Model
 
-from .. import address
-from ..choices import kept
-from ..diagram import plane_diagram
+from ..figures.diagram import plane_diagram
+from ..state import address
+from ..state.choices import kept
 from .screen import explain, halves, task
 
 NEURON = r"z = x \cdot w_1 + y \cdot w_2 + b"

@@ -9,8 +9,8 @@ from engine.lessons.worked import number
 from engine.nn.layer import Array
 
 from ..assets import WEB
-from ..colours import BLUE, ORANGE
-from ..images import data_uri
+from ..figures.colours import BLUE, ORANGE
+from ..figures.images import data_uri
 
 STYLE = WEB / "lesson.css"
 

@@ -5,9 +5,9 @@ import streamlit as st
 from engine.lessons.scores import ANIMALS, chances, worked_scores
 from engine.nn.loss import jce, softmax
 
-from ..chart import chart
-from ..choices import kept
-from ..colours import BLUE, GREY
+from ..figures.chart import chart
+from ..figures.colours import BLUE, GREY
+from ..state.choices import kept
 from .screen import explain, halves
 
 

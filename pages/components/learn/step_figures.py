@@ -7,10 +7,10 @@ import numpy as np
 from engine.lessons.step import Step
 from engine.nn.layer import Array
 
-from ..colours import BLUE, GREY, ORANGE
-from ..images import gallery, signed_tiles, weight_tiles
+from ..figures.colours import BLUE, GREY, ORANGE
+from ..figures.images import gallery, signed_tiles, weight_tiles
 from .number_grid import in_a_row, number_grid, titled
-from .step_stages import Stage
+from .step_stages import Slide
 
 SHOWN = 6
 HIDDEN_GRID = (15, 20)
@@ -48,7 +48,7 @@ def _tiles(tiles: Array, title: str) -> str:
     return titled(title, signed_tiles(tiles, title, aspect=3, height=210))
 
 
-def small_arrays(step: Step, stage: Stage, alpha: float) -> str:
+def small_arrays(step: Step, stage: Slide, alpha: float) -> str:
     """Every number that the stage uses or makes. After the update, the new weights."""
     arrays, new = (step.parameters_after(alpha), "new ") if stage.needs_rate else (step.arrays, "")
     names = list(arrays) if new else stage.arrays.split()

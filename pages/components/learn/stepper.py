@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from .. import address
-from ..choices import kept
+from ..state import address
+from ..state.choices import kept
 
 SEEDS = range(1000)
 

@@ -17,12 +17,12 @@ from engine.runs.run import Run
 from engine.training.model import Model
 from engine.training.pretrained import is_pretrained
 
-from .. import address
-from ..choices import kept
-from ..colours import BLUE, ORANGE
-from ..diagram import Subject, network_diagram, steady_units
 from ..faults import guard
-from ..images import diverging, gallery
+from ..figures.colours import BLUE, ORANGE
+from ..figures.diagram import Subject, network_diagram, steady_units
+from ..figures.images import diverging, gallery
+from ..state import address
+from ..state.choices import kept
 from .photo import likeliest, support_map, where_it_looked
 from .teaching import teaching
 

@@ -15,7 +15,7 @@ from engine.predict.answers import Answer
 from engine.runs.run import Run
 from engine.training.model import Model
 
-from ..images import gallery
+from ..figures.images import gallery
 
 SIZE, MOST_CLASSES = 224, 5
 GLOW = "#ff8c00"

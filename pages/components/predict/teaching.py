@@ -7,10 +7,10 @@ from engine.runs import control
 from engine.runs.fine_tune import example_id, forget_example, keep_example, kept_examples, teach
 from engine.runs.run import Run
 
-from .. import address
-from ..clicks import action_button
 from ..faults import fragment, guard
-from ..removal import put_back_button, removable_pictures, removable_row
+from ..state import address
+from ..state.clicks import action_button
+from ..state.removal import put_back_button, removable_pictures, removable_row
 from ..text import plain
 
 

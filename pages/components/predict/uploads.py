@@ -13,12 +13,12 @@ from engine.predict.tables import is_table
 from engine.runs.run import Run
 from engine.training.model import Model
 
-from .. import address
-from ..clicks import action_button
 from ..faults import guard
-from ..images import thumbnail_uri
-from ..removal import put_back_button, removed
-from ..table_answers import table_answers
+from ..figures.images import thumbnail_uri
+from ..inputs.table_answers import table_answers
+from ..state import address
+from ..state.clicks import action_button
+from ..state.removal import put_back_button, removed
 from ..text import csv_bytes, plain
 from .answer import show_reading
 from .photo import sample_photo

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from engine.data.dataset import DatasetInfo
 from engine.nn.layer import Array
 
-from ..colours import TRAINING
+from ..figures.colours import TRAINING
 from ..text import chart_text
 
 MOST_COLUMNS = 100

@@ -10,11 +10,11 @@ from engine.data.dataset import DatasetInfo
 from engine.predict.tables import answer_row
 from engine.runs.run import Run
 
-from ..chart import chart
-from ..choices import kept
-from ..images import headline_figures
-from ..plane import plane
-from ..table_answers import table_answers
+from ..figures.chart import chart
+from ..figures.images import headline_figures
+from ..figures.plane import plane
+from ..inputs.table_answers import table_answers
+from ..state.choices import kept
 from ..text import percent, plain
 from .figures import share_bars
 

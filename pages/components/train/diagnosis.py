@@ -6,9 +6,9 @@ from engine.errors import GlassnetError
 from engine.explain.diagnosis import diagnose
 from engine.runs.run import Run
 
-from ..clicks import action_button
-from ..download import train_and_watch, weights_note
 from ..progress_bar import progress_bar
+from ..runs.download import train_and_watch, weights_note
+from ..state.clicks import action_button
 from ..text import plain
 
 

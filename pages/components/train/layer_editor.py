@@ -11,9 +11,9 @@ from engine.errors import GlassnetError
 from engine.explain.diagram.editing import Edit, forms, untrained
 from engine.nn.network import LayerError, Network
 
-from .. import address
-from ..clicks import action_button
-from ..diagram import Event, Subject, network_diagram
+from ..figures.diagram import Event, Subject, network_diagram
+from ..state import address
+from ..state.clicks import action_button
 from ..text import plain
 from .plane_view import draggable_plane
 

@@ -20,13 +20,13 @@ from engine.training.config import RunConfig
 from engine.training.model import Model
 from engine.training.progress import State
 
-from .. import address
-from ..chart import chart
-from ..curves import training_curves
-from ..diagram import Subject, network_diagram, steady_units
 from ..faults import fragment, guard
-from ..images import gallery, headline_figures, signed_tiles, weight_tiles
-from ..named_weights import named_weights
+from ..figures.chart import chart
+from ..figures.curves import training_curves
+from ..figures.diagram import Subject, network_diagram, steady_units
+from ..figures.images import gallery, headline_figures, signed_tiles, weight_tiles
+from ..figures.named_weights import named_weights
+from ..state import address
 from ..text import percent
 from .layer_editor import EDITING, open_editor
 from .plane_view import run_plane

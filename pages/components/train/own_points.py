@@ -10,11 +10,11 @@ from engine.data.clicked_points import MOST_POINTS, Clicked, as_clicked, save_po
 from engine.data.dataset import Dataset
 from engine.training.recipes import recipe
 
-from .. import address
-from ..clicks import action_button
 from ..faults import guard
-from ..plane import backdrop, draw_plane
-from ..run_picker import begin
+from ..figures.plane import backdrop, draw_plane
+from ..runs.run_picker import begin
+from ..state import address
+from ..state.clicks import action_button
 
 DRAFT = "own-points-draft"
 

@@ -14,10 +14,10 @@ from engine.training.config import RunConfig
 from engine.training.model import Model
 from engine.training.progress import State
 
-from .. import address
-from ..diagram import Event, plane_diagram
 from ..faults import fragment
-from ..run_picker import begin
+from ..figures.diagram import Event, plane_diagram
+from ..runs.run_picker import begin
+from ..state import address
 
 HEIGHT = 458
 ACTIONS = {"train": "Train on from these weights", "undo": "Undo the dragging"}

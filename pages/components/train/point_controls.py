@@ -14,9 +14,9 @@ from engine.training import point_recipe
 from engine.training.config import RunConfig
 from engine.training.recipes import moved_to
 
-from .. import address
+from ..state import address
+from ..state.widget_keys import key_showing
 from ..text import plain
-from ..widget_keys import key_showing
 from .own_points import own_points
 
 LADDERS: dict[str, list[float]] = {

@@ -7,8 +7,8 @@ from engine.runs import control
 from engine.runs.run import Run
 from engine.runs.unfreezing import awaits_verdict, can_unfreeze, keep_if_better, unfreeze
 
-from .. import address
-from ..clicks import action_button
+from ..state import address
+from ..state.clicks import action_button
 from ..text import plain
 
 HELP = "Trains the last blocks too, in a copy. The copy is kept only if validation improves."

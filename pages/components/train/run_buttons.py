@@ -12,12 +12,13 @@ from engine.runs.state import next_rate
 from engine.training.pretrained import is_pretrained
 from engine.training.progress import State
 
-from .. import address, navigation
-from ..clicks import action_button
-from ..download import ensure_downloads, missing_weights, retried
+from .. import navigation
 from ..faults import fragment, guard
-from ..run_picker import begin
-from ..still_training import queue_note
+from ..runs.download import ensure_downloads, missing_weights, retried
+from ..runs.run_picker import begin
+from ..runs.still_training import queue_note
+from ..state import address
+from ..state.clicks import action_button
 from .pretrained_run import features_bar, fine_tune_button, fine_tuning_verdict
 
 

@@ -7,8 +7,8 @@ import streamlit as st
 from engine.runs.run import Run
 from engine.training.config import RunConfig
 
-from .. import address
-from ..clicks import action_button
+from ..state import address
+from ..state.clicks import action_button
 
 ALWAYS = ("dataset", "layers", "learning_rate", "batch_size", "epochs", "l2", "optimizer")
 PICTURED = ("preset", "inputs", "shift", "rotate", "scale", "elastic", "flip", "pen_styles")

@@ -21,12 +21,12 @@ from engine.training.config import RunConfig
 from engine.training.presets import DEFAULT_PRESET, PRESETS, preset
 from engine.training.recipes import described, moved_to, preset_for
 
-from .. import address
-from ..clicks import action_button
 from ..faults import guard
-from ..images import gallery
+from ..figures.images import gallery
+from ..state import address
+from ..state.clicks import action_button
+from ..state.widget_keys import key_showing
 from ..text import plain
-from ..widget_keys import key_showing
 from .point_controls import network_controls, scatter_controls
 
 FIELDS = RunConfig.model_json_schema()["properties"]

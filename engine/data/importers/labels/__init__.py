@@ -12,7 +12,7 @@ from ..entries import Entry
 from ..parts import named_part
 from . import file_names, folders
 from .keyed import read_keyed
-from .reading import Reading, code, distinct, repeats, translation
+from .labelling import Labelling, code, distinct, repeats, translation
 from .sheets import is_named_as_labels, likely_columns
 
 
@@ -85,11 +85,11 @@ def _folder(entry: Entry) -> str:
     return entry.name.rpartition("/")[0]
 
 
-def _choices(readings: list[Reading]) -> dict[str, Choice]:
+def _choices(readings: list[Labelling]) -> dict[str, Choice]:
     return {r.key: Choice(r.source, preview(r.labels)) for r in readings}
 
 
-def _which(question: str, readings: list[Reading]) -> ChoiceError:
+def _which(question: str, readings: list[Labelling]) -> ChoiceError:
     return ChoiceError(question, "labels", _choices(readings))
 
 
@@ -117,8 +117,8 @@ def _one_dataset(
 
 
 def _plausible(
-    levels: list[Reading], pieces: list[Reading], columns: list[Reading]
-) -> list[Reading]:
+    levels: list[Labelling], pieces: list[Labelling], columns: list[Labelling]
+) -> list[Labelling]:
     """One reading if the evidence settles it; else those for the user to choose from."""
     tables = likely_columns(columns)
     # Columns that are named as labels are not overruled by another that repeats the paths.
@@ -132,7 +132,7 @@ def _plausible(
     return [*tables, *levels, *across]
 
 
-def _joined(path: Reading, column: Reading) -> Reading | None:
+def _joined(path: Labelling, column: Labelling) -> Labelling | None:
     """Where a table agrees with the paths, each labels the pictures that the other does not."""
     names = translation(column.labels, path.labels)
     if names is None:
@@ -147,10 +147,10 @@ def _joined(path: Reading, column: Reading) -> Reading | None:
     if path.is_numbers and not column.is_numbers:
         back = {name: word for word, name in names.items()}
         labels = [label and back.get(label, label) for label in labels]
-    return Reading(path.key, f"{path.source} and {column.source}", labels)
+    return Labelling(path.key, f"{path.source} and {column.source}", labels)
 
 
-def _crosses(piece: Reading, level: Reading) -> bool:
+def _crosses(piece: Labelling, level: Labelling) -> bool:
     """Whether the same words or digits name files in most folders: anna/cat_1, ben/cat_1."""
     pairs = Counter(pair for pair in zip(piece.labels, level.labels, strict=True) if all(pair))
     is_words = all(name.replace("_", "").isalpha() for name in piece.classes)

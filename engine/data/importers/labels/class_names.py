@@ -6,7 +6,7 @@ from collections import Counter
 from ...names import LONGEST_NAME
 from ..parts import words
 from ..tables.lines import NUMBER
-from .reading import code
+from .labelling import code
 from .sheets import Sheet
 
 HINT = re.compile(r"class|label|name|map|categor|synset|words|meta", re.IGNORECASE)

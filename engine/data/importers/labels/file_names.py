@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from ..parts import HOLDER_WORDS, is_part
-from .reading import Labels, Reading, distinct, repeats
+from .labelling import Labelling, Labels, distinct, repeats
 
 CAMERA_WORDS = {
     *HOLDER_WORDS,
@@ -20,20 +20,20 @@ def stem(name: str) -> str:
     return re.sub(r"(_[a-zA-Z]+\.rf\.\w+)?\.\w+$", "", name.rpartition("/")[2])
 
 
-def readings(names: list[str], parts: list[int | None]) -> tuple[list[Reading], list[Reading]]:
+def readings(names: list[str], parts: list[int | None]) -> tuple[list[Labelling], list[Labelling]]:
     """Every way to read the names, and the plausible ones among them."""
     stems = list(map(stem, names))
     source = "the files' names"
     if all(TEACHABLE_MACHINE in name for name in stems):
         labels = [name.rpartition(TEACHABLE_MACHINE)[0] for name in stems]
-        return [reading := Reading("name", source, labels)], [reading]
+        return [reading := Labelling("name", source, labels)], [reading]
     known = [n for n, part in enumerate(parts) if not part] or list(range(len(parts)))
     fields = [re.split(BETWEEN, name.strip("-_. ()")) for name in stems]
     width, alike = Counter(len(fields[n]) for n in known).most_common(1)[0]
-    every = [Reading("name", source, _without_numbering(stems, known))]
+    every = [Labelling("name", source, _without_numbering(stems, known))]
     for place in range(min(width, 8)):
         labels = [own[place] if place < len(own) else "" for own in fields]
-        every.append(Reading(f"name:{place + 1}", f"piece {place + 1} of {source}", labels))
+        every.append(Labelling(f"name:{place + 1}", f"piece {place + 1} of {source}", labels))
     positional = alike >= 0.9 * len(known)
     likely = [
         _as_classes(reading, known)
@@ -66,7 +66,7 @@ def _without_numbering(stems: list[str], known: list[int]) -> Labels:
         left = [pieces[-1] for pieces in cut]
 
 
-def _fills_classes(reading: Reading) -> bool:
+def _fills_classes(reading: Labelling) -> bool:
     counts = Counter(filter(None, reading.labels))
     return len(counts) > 1 and 2 * sum(count > 1 for count in counts.values()) > len(counts)
 
@@ -77,7 +77,7 @@ def _says_nothing(name: str) -> bool:
     return plain in CAMERA_WORDS or is_part(name) or (not plain and len(name.lstrip("0")) > 4)
 
 
-def _as_classes(reading: Reading, known: list[int]) -> Reading:
+def _as_classes(reading: Labelling, known: list[int]) -> Labelling:
     """Test pictures are often just numbered, so only a word in their names adds a class."""
     names = {label for n in known if (label := reading.labels[n])}
     names |= {name for name in reading.classes if name.isalpha()}
@@ -85,4 +85,4 @@ def _as_classes(reading: Reading, known: list[int]) -> Reading:
     if len(classes) > 1 and "train" in names and not any(map(is_part, names - {"train"})):
         classes.add("train")
     labels = [label if label in classes else None for label in reading.labels]
-    return Reading(reading.key, reading.source, labels)
+    return Labelling(reading.key, reading.source, labels)

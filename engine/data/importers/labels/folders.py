@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from ..parts import is_part, named_part, words
-from .reading import Reading, distinct
+from .labelling import Labelling, distinct
 
 Steps = tuple[str, ...]
 GROUP_WORDS = {
@@ -71,7 +71,7 @@ def masks(folders: Iterable[str]) -> set[str]:
     return {folder for folder in found if not steps[folder] & HOLDERS} if beside else set()
 
 
-def readings(paths: list[Steps]) -> tuple[list[Reading], list[Reading]]:
+def readings(paths: list[Steps]) -> tuple[list[Labelling], list[Labelling]]:
     """Every way to read the folders, and the plausible ones among them."""
     depth = max(map(len, paths))
     levels = {f"folder:{n + 1}": n for n in range(depth)} | ({"folder:last": -1} if depth else {})
@@ -80,7 +80,7 @@ def readings(paths: list[Steps]) -> tuple[list[Reading], list[Reading]]:
         ordinal = "innermost" if level < 0 else f"level {level + 1}"
         source = "the folders' names" if depth == 1 else f"the names of the {ordinal} folders"
         labels = [path[level] if path[max(level, 0) :] else None for path in paths]
-        if len((reading := Reading(key, source, labels)).classes) > 1:
+        if len((reading := Labelling(key, source, labels)).classes) > 1:
             every.append(reading)
             if _repeats_under_parents(set(paths), level):
                 repeated.append(reading)
@@ -88,7 +88,7 @@ def readings(paths: list[Steps]) -> tuple[list[Reading], list[Reading]]:
     if every[1:] and every[0] not in single:  # what lies beside images/ is no class
         single = [reading for reading in single if reading.key != "folder:last"]
     joined = ["/".join(path) or None for path in paths]
-    together = Reading("folder:all", "the names of all the folders, joined", joined)
+    together = Labelling("folder:all", "the names of all the folders, joined", joined)
     if not repeated and _mostly_one_level(paths):
         return [*every, together], [reading for reading in every[:1] if reading in single]
     single = [reading for reading in single if not is_grouping(reading)] or single
@@ -107,7 +107,7 @@ def readings(paths: list[Steps]) -> tuple[list[Reading], list[Reading]]:
     return [*every, together], unlike
 
 
-def is_grouping(reading: Reading) -> bool:
+def is_grouping(reading: Labelling) -> bool:
     """Whether the names are like batch1, batch2."""
     return _numbered_word(reading) in GROUP_WORDS
 
@@ -151,14 +151,14 @@ def _mostly_one_level(paths: list[Steps]) -> bool:
     return {path[0] for path in paths if path[1:]} <= {path[0] for path in paths if len(path) == 1}
 
 
-def _numbered_word(reading: Reading) -> str | None:
+def _numbered_word(reading: Labelling) -> str | None:
     """The word before the number, if all the names are one word and a number."""
     stems = {re.sub(r"\d+$", "#", name) for name in reading.classes}
     stem = stems.pop()
     return None if stems or not stem.endswith("#") else "".join(words(stem)[-1:])
 
 
-def _may_be_numbering(reading: Reading, levels: list[Reading]) -> bool:
+def _may_be_numbering(reading: Labelling, levels: list[Labelling]) -> bool:
     """Every alphabet has a character01, and every class a 2024, so their repeating says nothing."""
     word = _numbered_word(reading)
     if word == "":

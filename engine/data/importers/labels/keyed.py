@@ -10,7 +10,7 @@ from ...dataset import TRAIN, VALIDATION
 from ...names import tidy
 from ..entries import suffix
 from ..parts import named_part
-from .reading import Reading, code
+from .labelling import Labelling, code
 from .sheets import Sheet, could_be_labels, is_named_as_labels, label_columns, parts_in
 
 Matches = list[int | None]
@@ -31,7 +31,7 @@ class Keyed:
     conflicts: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
     """The pictures to which a column gives several labels."""
 
-    def add(self, column: Reading, matches: Matches, sheet: Sheet) -> None:
+    def add(self, column: Labelling, matches: Matches, sheet: Sheet) -> None:
         key, width = column.key.lower(), len(sheet.rows[0])
         if key.isdecimal() and self.widths.setdefault(key, width) != width:
             key += f"/{width}"  # without names, only tables of one form have the same columns
@@ -45,14 +45,14 @@ class Keyed:
             if picture is not None and label and labels.setdefault(picture, label) != label:
                 self.conflicts[key].add(picture)
 
-    def readings(self) -> list[Reading]:
+    def readings(self) -> list[Labelling]:
         found = []
         for key, labels in self.columns.items():
             what, files = self.sources[key]
             where = ", ".join(files[:3]) + f" and {len(files) - 3:,} more" * (len(files) > 3)
             clashes = self.conflicts[key]
             own = [None if n in clashes else labels.get(n) for n in range(len(self.parts))]
-            found.append(Reading(key, f"{what} of {where}", own))
+            found.append(Labelling(key, f"{what} of {where}", own))
         return found
 
 

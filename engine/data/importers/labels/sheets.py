@@ -16,7 +16,7 @@ from ..collector import Collector
 from ..entries import Entry, blaming
 from ..parts import is_part, named_part, words
 from ..tables.lines import INDEX_NAMES, LABEL_NAMES, NUMBER, SEPARATORS, records, text_blocks
-from .reading import Reading, distinct, repeats
+from .labelling import Labelling, distinct, repeats
 
 NAMING_WORDS = {*LABEL_NAMES, "classid", "classname", "breed", "species", "diagnosis", "emotion"}
 MEASURE_WORDS = {"width", "height", "roi", "bbox", "xmin", "xmax", "ymin", "ymax", "fold", "kfold"}
@@ -81,7 +81,7 @@ def open_sheet(entry: Entry, encoding: str) -> Sheet | None:
         raise GlassnetError(f"{entry.name} is not a readable table: {error}.") from None
 
 
-def label_columns(titles: list[str], columns: list[list[str]]) -> list[Reading]:
+def label_columns(titles: list[str], columns: list[list[str]]) -> list[Labelling]:
     """Every column as labels, by row, and the one-hot columns together."""
     found = []
     for title, column in zip(titles, columns, strict=True):
@@ -90,7 +90,7 @@ def label_columns(titles: list[str], columns: list[list[str]]) -> list[Reading]:
         missing = {cell for cell in cells if is_missing(cell, numbers)}
         labels = [None if cell in missing else cell or None for cell in column]
         found.append(
-            Reading(title, f'column "{title}"' if _named(title) else f"column {title}", labels)
+            Labelling(title, f'column "{title}"' if _named(title) else f"column {title}", labels)
         )
     flags = list(filter(_is_flag, found)) if any(map(_named, titles)) else []
     marked = [
@@ -100,11 +100,11 @@ def label_columns(titles: list[str], columns: list[list[str]]) -> list[Reading]:
     if len(flags) > 1 and sum(len(own) == 1 for own in marked) >= 0.8 * len(marked):
         labels = [own[0] if len(own) == 1 else None for own in marked]
         rest = [reading for reading in found if reading not in flags]
-        return [Reading("one-hot", "the one-hot columns", labels), *rest]
+        return [Labelling("one-hot", "the one-hot columns", labels), *rest]
     return found
 
 
-def choose_column(name: str, columns: list[Reading], asked: str | None) -> Reading | None:
+def choose_column(name: str, columns: list[Labelling], asked: str | None) -> Labelling | None:
     """The labels of the table `name`, whose rows are the images' own."""
     wanted = [column for column in columns if column.key.lower() == tidy(asked or "").lower()]
     likely = likely_columns(columns) or list(filter(is_named_as_labels, columns))[:1]
@@ -135,18 +135,18 @@ def labels_by_row(name: str, count: int, collector: Collector) -> tuple[str, lis
     return None
 
 
-def likely_columns(columns: list[Reading]) -> list[Reading]:
+def likely_columns(columns: list[Labelling]) -> list[Labelling]:
     """Those named as labels are; failing that, all that could be. Words come before numbers."""
     possible = [column for column in columns if could_be_labels(column)]
     named = [column for column in possible if is_named_as_labels(column)]
     return distinct(sorted(named or possible, key=lambda column: column.is_numbers))
 
 
-def is_named_as_labels(column: Reading) -> bool:
+def is_named_as_labels(column: Labelling) -> bool:
     return column.key == "one-hot" or bool(set(words(column.key)) & NAMING_WORDS - {"y"})
 
 
-def could_be_labels(column: Reading) -> bool:
+def could_be_labels(column: Labelling) -> bool:
     classes = column.classes
     if set(words(column.key)) & MEASURE_WORDS or len(classes) < 2 or parts_in(column):
         return False
@@ -154,7 +154,7 @@ def could_be_labels(column: Reading) -> bool:
     return is_named_as_labels(column) or (repeats(column.labels) and not fractions)
 
 
-def parts_in(column: Reading) -> list[int | None]:
+def parts_in(column: Labelling) -> list[int | None]:
     """Each row's part, if that is what the column holds."""
     if not column.classes or not all(map(is_part, column.classes)):
         return []
@@ -167,7 +167,7 @@ def _flag(cell: str) -> bool | None:
     return FLAGS.get(label_name(cell).lower())
 
 
-def _is_flag(column: Reading) -> bool:
+def _is_flag(column: Labelling) -> bool:
     counts = Counter(filter(None, column.labels))
     return sum(n for cell, n in counts.items() if _flag(cell) is not None) > 0.9 * counts.total()
 

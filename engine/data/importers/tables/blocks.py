@@ -23,7 +23,7 @@ NO_MARK = "\x1f"
 EMPTY, NOTHING = pa.scalar("", pa.large_string()), pa.scalar(None, pa.large_string())
 
 
-class Block(NamedTuple):
+class ParsedRows(NamedTuple):
     numbers: Array
     """(columns, rows) float64, for the columns that were expected to be plain numbers."""
     text: pa.Table
@@ -36,9 +36,9 @@ class Block(NamedTuple):
 
 def read_blocks(
     table: Table, plain: list[str], progress: Callable[[float], object]
-) -> Iterator[Block]:
+) -> Iterator[ParsedRows]:
     """`plain` names the columns that are expected to be plain numbers."""
-    waiting: deque[Future[Block]] = deque()
+    waiting: deque[Future[ParsedRows]] = deque()
     with ThreadPoolExecutor(cores := usable_cores()) as threads:
         for first, data, done in text_chunks(table.entry, table.encoding):
             limits.check(first * len(table.names), limits.MOST_CELLS, "cells")
@@ -52,7 +52,7 @@ def read_blocks(
         yield from (block.result() for block in waiting)
 
 
-def _block(table: Table, plain: list[str], first: int, data: bytes) -> Block:
+def _block(table: Table, plain: list[str], first: int, data: bytes) -> ParsedRows:
     """By the quickest of three ways that reads it rightly."""
     if table.separator == " ":
         data = "\n".join(spaced(data.decode().split("\n"), " ")).encode()
@@ -68,7 +68,7 @@ def _block(table: Table, plain: list[str], first: int, data: bytes) -> Block:
     return block._replace(numbers=numbers, text=text)
 
 
-def _regular(table: Table, plain: list[str], first: int, data: bytes) -> Block | None:
+def _regular(table: Table, plain: list[str], first: int, data: bytes) -> ParsedRows | None:
     """At the speed of Arrow's parser, if every line is one whole row or is empty."""
     quoted = b'"' in data
     types = dict.fromkeys(table.names, pa.large_string()) | dict.fromkeys(plain, pa.float64())
@@ -108,7 +108,7 @@ def _regular(table: Table, plain: list[str], first: int, data: bytes) -> Block |
         batch = cells.select(plain).combine_chunks().to_batches()[0]
         numbers = batch.to_tensor(null_to_nan=True, row_major=False).to_numpy().T
     columns = [compute.if_else(compute.equal(c, EMPTY), NOTHING, c) for c in text.columns]
-    return Block(numbers, pa.table(columns, text.column_names), lines, [])
+    return ParsedRows(numbers, pa.table(columns, text.column_names), lines, [])
 
 
 def _mark(table: Table) -> str:
@@ -136,7 +136,7 @@ def _holds(cells: pa.ChunkedArray, text: str) -> bool:
     return _any(compute.equal(compute.ascii_trim_whitespace(cells), text.strip()))
 
 
-def _row_by_row(table: Table, first: int, text: str) -> Block:
+def _row_by_row(table: Table, first: int, text: str) -> ParsedRows:
     """Slower, but it skips remarks, fills short rows, and can say where a fault is."""
     rows, lines, remarks, width = [], [], [], len(table.names)
     for line, cells in table.rows(text.split("\n")[:-1], first):
@@ -154,7 +154,7 @@ def _row_by_row(table: Table, first: int, text: str) -> Block:
             lines.append(line)
     columns = [pa.array([row[c] for row in rows], pa.large_string()) for c in range(width)]
     numbers = np.empty((0, len(rows)))
-    return Block(numbers, pa.table(columns, table.names), np.array(lines, int), remarks)
+    return ParsedRows(numbers, pa.table(columns, table.names), np.array(lines, int), remarks)
 
 
 def _swallows_rows(cells: list[str], separator: str) -> bool:

@@ -17,7 +17,7 @@ import pyarrow as pa
 
 from ....errors import GlassnetError
 from ....nn.layer import Array
-from .blocks import Block, read_blocks
+from .blocks import ParsedRows, read_blocks
 from .lines import Table
 from .values import are_plain, as_numbers, is_number
 
@@ -77,7 +77,7 @@ def read_cells(
     sample = dict(zip(table.names, zip(*table.sample, strict=True), strict=True))
     plain = [n for n in sample if n in may_parse and are_plain(sample[n], table.mark)]
     numbers, count = np.empty((len(plain), table.rough_length)), 0
-    blocks: list[Block] = []
+    blocks: list[ParsedRows] = []
     for block in read_blocks(table, plain, progress):
         start, count = count, count + len(block.lines)
         if count > numbers.shape[1]:
@@ -106,11 +106,11 @@ def _as_numbers(table: Table, cells: pd.Series, unit: str = "") -> tuple[Array, 
     return values, Oddities(cells.iloc[strays], guessed)
 
 
-def _texts(blocks: list[Block], names: list[str]) -> dict[str, pd.Series]:
+def _texts(blocks: list[ParsedRows], names: list[str]) -> dict[str, pd.Series]:
     return dict(pa.concat_tables(block.text.select(names) for block in blocks).to_pandas().items())
 
 
-def _odd_cells(blocks: list[Block], plain: set[str]) -> dict[str, pd.Series]:
+def _odd_cells(blocks: list[ParsedRows], plain: set[str]) -> dict[str, pd.Series]:
     odd = defaultdict(list)
     for block in blocks:
         for name in plain.intersection(block.text.column_names):

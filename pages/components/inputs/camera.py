@@ -8,8 +8,8 @@ import streamlit as st
 from engine.nn.layer import Shape
 from engine.pictures import Preparation
 
-from .assets import web_component
-from .faults import guard
+from ..assets import web_component
+from ..faults import guard
 
 _camera = web_component("camera")
 

@@ -8,10 +8,10 @@ import streamlit as st
 
 from engine.nn.layer import Array
 
-from .assets import web_component
+from ..assets import web_component
+from ..faults import guard
+from ..figures.images import thumbnail_uri
 from .clicks import action_button
-from .faults import guard
-from .images import thumbnail_uri
 
 PutBack = Callable[[], None]
 _removable = web_component("removable", isolate_styles=False)

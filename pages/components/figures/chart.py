@@ -10,7 +10,7 @@ from typing import Any
 import plotly.io
 from plotly.graph_objects import Figure
 
-from .assets import served, web_component
+from ..assets import served, web_component
 from .colours import SERIES
 
 plotly.io.templates.default = "none"  # a named one costs 16 ms a figure; web/chart.js has ours

@@ -13,12 +13,13 @@ from engine.runs.store import all_runs, create_run, delete_run
 from engine.training.config import RunConfig
 from engine.training.presets import preset
 
-from . import address, navigation
-from .clicks import action_button
-from .faults import fragment
+from .. import navigation
+from ..faults import fragment
+from ..state import address
+from ..state.clicks import action_button
+from ..state.widget_keys import key_showing
+from ..text import plain
 from .still_training import queue_note
-from .text import plain
-from .widget_keys import key_showing
 
 
 def pick_run(title_row: DeltaGenerator) -> Run | None:

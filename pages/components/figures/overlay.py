@@ -7,9 +7,9 @@ import numpy as np
 
 from engine.nn.layer import Array
 
+from ..text import chart_text
 from .colours import SERIES
 from .curves import log_axis, numbers, thin
-from .text import chart_text
 
 MEASURES = {
     "val_accuracy": "Validation accuracy",

@@ -9,8 +9,8 @@ from engine.errors import GlassnetError
 from engine.runs.control import waiting_for
 from engine.runs.run import Run
 
-from .faults import fragment
-from .text import plain
+from ..faults import fragment
+from ..text import plain
 
 
 def still_training(run: Run, *, refreshable: bool = True) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 
 import streamlit as st
 
-from .assets import run_in_browser
+from ..assets import run_in_browser
 
 REPEAT_SECONDS = 1.0
 """The same click again within this time is impatience, and not a second wish."""

@@ -12,7 +12,7 @@ from engine.explain.diagram.packing import Payload
 from engine.explain.diagram.plane import boundary, scatter
 from engine.training.model import Model
 
-from .assets import WEB, served, web_component
+from ..assets import WEB, served, web_component
 from .colours import CLASS_COLOURS
 
 diagram_component = web_component("diagram")

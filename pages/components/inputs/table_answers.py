@@ -9,9 +9,9 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from engine.predict.tables import TableAnswers, answer_table
 from engine.runs.run import Run
 
-from .images import gallery
-from .rows.figures import row_table
-from .text import plain
+from ..figures.images import gallery
+from ..rows.figures import row_table
+from ..text import plain
 
 SHOWN, ROWS_SHOWN = 40, 1000
 ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp932", "cp850", "gbk", "cp949", "big5", "cp1251")

@@ -10,7 +10,7 @@ Labels = Sequence[str | None]
 
 
 @dataclass(frozen=True)
-class Reading:
+class Labelling:
     key: str
     """What --labels or --label-column calls it."""
     source: str
@@ -44,9 +44,9 @@ def translation(first: Labels, second: Labels) -> dict[str, str] | None:
     return names if len(pairs) == len(names) == len(set(names.values())) else None
 
 
-def distinct(readings: Iterable[Reading]) -> list[Reading]:
+def distinct(readings: Iterable[Labelling]) -> list[Labelling]:
     """Of those that make the same classes, the first."""
-    kept: list[Reading] = []
+    kept: list[Labelling] = []
     for reading in readings:
         rivals = (other for other in kept if other.covered >= reading.covered)
         if not any(len(translation(reading.labels, o.labels) or ()) > 1 for o in rivals):

@@ -24,9 +24,9 @@ from engine.nn.network import Network
 from engine.runs.run import Run
 from engine.training.model import Model
 
-from .assets import WEB, served
+from ..assets import WEB, served
+from ..text import plain
 from .plane import backdrop, diagram_component
-from .text import plain
 
 Event = dict[str, Any]
 Film = tuple[tuple[float, Model], ...]

@@ -9,11 +9,12 @@ from engine.training import pretrained
 from engine.training.config import RunConfig
 from engine.training.recipes import from_scratch
 
-from . import address, navigation
-from .clicks import action_button
-from .faults import guard
+from .. import navigation
+from ..faults import guard
+from ..state import address
+from ..state.clicks import action_button
+from ..text import plain
 from .run_picker import begin
-from .text import plain
 
 DATASET_TEXT = "Downloading Fashion-MNIST (31 MB)"
 WEIGHTS_TEXT = "Downloading the pretrained weights (22 MB)"

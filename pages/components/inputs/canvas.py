@@ -4,7 +4,7 @@ import base64
 
 import streamlit as st
 
-from .assets import web_component
+from ..assets import web_component
 
 _canvas = web_component("canvas")
 

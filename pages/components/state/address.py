@@ -20,8 +20,8 @@ from engine.training.config import RunConfig
 from engine.training.presets import DEFAULT_PRESET, PRESETS, preset
 from engine.training.recipes import preset_for
 
-from .assets import run_in_browser
-from .text import plain
+from ..assets import run_in_browser
+from ..text import plain
 
 UNDO_STEPS = 100
 

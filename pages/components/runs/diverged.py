@@ -4,7 +4,7 @@ import streamlit as st
 
 from engine.runs.run import Run
 
-from .text import plain
+from ..text import plain
 
 
 def divergence_note(run: Run) -> None:

@@ -1,0 +1,1 @@
+"""What a user gives a network to read."""

@@ -1,0 +1,1 @@
+"""What a page remembers, and what a click acts on."""
