@@ -28,7 +28,7 @@ lint: .venv/test.stamp
 	$(BIN)/lint-imports
 
 soak: browser
-	$(BIN)/pytest -m soak
+	$(BIN)/pytest -m soak -s
 
 # Where these two are set they can halve NumPy's speed, which would skew the comparison.
 bench: .venv/bench.stamp browser
