@@ -13,7 +13,6 @@ import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
-from statistics import median
 from time import perf_counter
 
 import numpy as np
@@ -67,21 +66,26 @@ def write(folder: Path, kind: str, images: Array, labels: Array) -> Path:
     return path
 
 
-def table(folder: Path, source: str, rows: int, repeats: int) -> None:
-    path = write(folder, "csv", *distinct_images(source, rows))
+def against_pandas(path: Path, name: str, repeats: int = 5) -> dict[str, list[float]]:
+    """Each command's median seconds and peak MB. They alternate."""
     commands = {
-        "glassnet data import": (*GLASSNET, "data", "import", path, "--name", "timed"),
+        "glassnet data import": (*GLASSNET, "data", "import", path, "--name", name),
         "pandas.read_csv": (*PANDAS, path),
     }
-    results: dict[str, list[tuple[float, float]]] = {name: [] for name in commands}
+    rounds = []
     for _ in range(repeats):
-        delete_dataset("timed")
-        for name, command in commands.items():
-            results[name].append(measure(*command))
-    ours, theirs = ([median(c) for c in zip(*runs, strict=True)] for runs in results.values())
-    lines = zip(commands, (ours, theirs), strict=True)
-    print_table(("", "Seconds", "Peak MB"), ((n, f"{s:.2f}", f"{mb:.0f}") for n, (s, mb) in lines))
-    print(f"{path.stat().st_size / 1e6:.0f} MB in {ours[0] / theirs[0]:.2f} times pandas's time")
+        delete_dataset(name)
+        rounds.append([measure(*command) for command in commands.values()])
+    return dict(zip(commands, np.median(rounds, axis=0).tolist(), strict=True))
+
+
+def table(folder: Path, source: str, rows: int, repeats: int) -> None:
+    path = write(folder, "csv", *distinct_images(source, rows))
+    results = against_pandas(path, "timed", repeats)
+    lines = ((name, f"{s:.2f}", f"{mb:.0f}") for name, (s, mb) in results.items())
+    print_table(("", "Seconds", "Peak MB"), lines)
+    (ours, _), (theirs, _) = results.values()
+    print(f"{path.stat().st_size / 1e6:.0f} MB in {ours / theirs:.2f} times pandas's time")
 
 
 def growth(folder: Path, source: str, most: int, kind: str) -> None:

@@ -29,7 +29,7 @@ from engine.training.model import Model, input_scaling
 from engine.training.recipes import recipe
 from engine.training.trainer import Trainer
 
-from .importing import GLASSNET, PANDAS, measure
+from .importing import against_pandas
 from .report import heading, row
 
 SEEDS = 3
@@ -82,12 +82,8 @@ def speed(folder: Path, count: int) -> None:
     csv.write_csv(pa.table(columns), path := folder / "large.csv")
     del features, columns
     heading(f"{count:,} rows of 50 columns", "Seconds", "")
-    for name, command in (
-        ("pandas.read_csv", (*PANDAS, path)),
-        ("glassnet data import", (*GLASSNET, "data", "import", path, "--name", "large")),
-    ):
-        seconds, megabytes = measure(*command)
-        row(name, f"{seconds:.1f}", f"{megabytes:,.0f} MB at most")
+    for name, (seconds, megabytes) in against_pandas(path, "large").items():
+        row(name, f"{seconds:.2f}", f"{megabytes:,.0f} MB at most")
     dataset, start = load_dataset("large"), perf_counter()
     model = trained(dataset)
     seconds, epochs = perf_counter() - start, model.config.epochs

@@ -88,7 +88,7 @@ def main() -> None:
     }
     others = {name: RunConfig(epochs=1).replace(**changes) for name, changes in OTHERS.items()}
     others["fashion-cnn"] = preset("fashion-cnn", epochs=1, train_images=30_000, flip=False)
-    others["resnet"] = preset("resnet", epochs=1, train_images=15_000, flip=False, shift=0)
+    others["resnet"] = preset("resnet", epochs=1, train_images=15_000, flip=False, shift=0, erase=0)
 
     heading("Training, images a second", "Glassnet", *peers, "Against the fastest")
     ratios = {}

@@ -23,12 +23,14 @@ class Augmentation:
     elastic: float = 0.0
     """In pixels: how far a smooth random bend typically moves a point."""
     flip: bool = False
+    erase: float = 0.0
+    """The longest side, as a share of the image's, of a grey patch that covers every second one."""
 
     def __bool__(self) -> bool:
         return any(astuple(self))
 
     def apply(self, images: Array, rng: np.random.Generator, warps: int | None = None) -> None:
-        """Warps (n, height, width, channels) bytes in place; what comes into view is black.
+        """Changes (n, height, width, channels) bytes in place; what comes into view is black.
 
         Image i gets warp number i mod `warps`. Drawing a warp costs far more than applying it, so
         training shares each among images that fall in different batches.
@@ -44,6 +46,17 @@ class Augmentation:
             blended += 0.5
             warped = blended.astype(np.uint8).reshape(height, width, -1, channels)
             group[:] = warped.transpose(2, 0, 1, 3)
+        if self.erase:
+            self._erase(images, rng)
+
+    def _erase(self, images: Array, rng: np.random.Generator) -> None:
+        """Random erasing (Zhong et al., 2017), so that no answer can hang on one detail."""
+        chosen, shape = np.flatnonzero(rng.random(len(images)) < 0.5), np.array(images.shape[1:3])
+        longest = np.rint(self.erase * shape).astype(int)
+        sizes = rng.integers(longest // 2, longest + 1, (len(chosen), 2))
+        corners, greys = rng.integers(shape - sizes + 1), rng.integers(256, size=len(chosen))
+        for i, (top, left), (tall, wide), grey in zip(chosen, corners, sizes, greys, strict=True):
+            images[i, top : top + tall, left : left + wide] = grey
 
     def _sources(
         self, count: int, height: int, width: int, rng: np.random.Generator

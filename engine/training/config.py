@@ -121,6 +121,9 @@ class RunConfig(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
         0.0, "Elastic", "Bends pictures smoothly, by about this many pixels.", ge=0, le=3
     )
     flip: bool = _setting(False, "Flip", "Mirrors half of the pictures. For objects, not writing.")
+    erase: float = _setting(
+        0.0, "Erase", "Hides a patch of half the pictures, up to this share wide.", ge=0, le=0.8
+    )
     pen_styles: int = _setting(
         0, "Generated pen digits",
         "Adds this many computer-drawn pictures to MNIST's training images: styles that it lacks "
@@ -192,7 +195,9 @@ class RunConfig(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
 
     @property
     def augmentation(self) -> Augmentation:
-        return Augmentation(self.shift, self.rotate, self.scale, self.elastic, self.flip)
+        return Augmentation(
+            self.shift, self.rotate, self.scale, self.elastic, self.flip, self.erase
+        )
 
     @property
     def total_epochs(self) -> int:

@@ -37,3 +37,19 @@ def test_a_whole_shift_alone_blurs_nothing():
     Augmentation(shift=2, flip=True).apply(images, np.random.default_rng(0))
     assert set(np.unique(images)) == {0, 255}
     assert np.ptp(np.argwhere(images)[:, 1:3], axis=0).tolist() == [4, 4]
+
+
+@given(st.integers(1, 30), st.integers(1, 30), st.floats(0.01, 0.8))
+def test_erasing_covers_at_most_one_patch_of_its_size(height, width, share):
+    images = np.zeros((20, height, width, 3), np.uint8)
+    Augmentation(erase=share).apply(images, np.random.default_rng(0))
+    for covered in images.any(axis=3):
+        tall, wide = covered.any(axis=1).sum(), covered.any(axis=0).sum()
+        assert covered.sum() == tall * wide
+        assert tall <= round(share * height) and wide <= round(share * width)
+
+
+def test_erasing_spares_half_of_the_images():
+    images = np.zeros((1000, 28, 28, 1), np.uint8)
+    Augmentation(erase=0.35).apply(images, np.random.default_rng(0))
+    assert 450 < images.any(axis=(1, 2, 3)).sum() < 550

@@ -1,3 +1,4 @@
+import sys
 import time
 
 import pytest
@@ -16,7 +17,7 @@ def until():
     """Waits for a function to give something true, and returns that."""
 
     def wait(condition):
-        deadline = time.monotonic() + 60
+        deadline = time.monotonic() + (600 if sys.platform == "win32" else 60)  # Wine is slow
         while not (value := condition()):
             assert time.monotonic() < deadline, "it never happened"
             time.sleep(0.02)

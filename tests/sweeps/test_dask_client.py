@@ -39,6 +39,7 @@ def lab(tmp_path, until, monkeypatch):
 
     def add_worker(name, path=ROOT):
         options = ["--nthreads", "1", "--local-directory", str(tmp_path / name / "work")]
+        options += ["--no-nanny"] * (sys.platform == "win32")  # a nanny takes Wine a minute
         return launch(name, "worker", address, *options, path=path)
 
     def read_address():

@@ -11,7 +11,17 @@ from ..state import address
 from ..state.clicks import action_button
 
 ALWAYS = ("dataset", "layers", "learning_rate", "batch_size", "epochs", "l2", "optimizer")
-PICTURED = ("preset", "inputs", "shift", "rotate", "scale", "elastic", "flip", "pen_styles")
+PICTURED = (
+    "preset",
+    "inputs",
+    "shift",
+    "rotate",
+    "scale",
+    "elastic",
+    "flip",
+    "erase",
+    "pen_styles",
+)
 """They say nothing of a run on rows."""
 
 

@@ -35,7 +35,14 @@ CHOICES: dict[str, Collection[str]] = {
     "schedule": SCHEDULES,
     "initialisation": INITIALISATIONS,
 }
-SLIDER_STEPS = {"shift": 0.5, "rotate": 1.0, "scale": 0.01, "elastic": 0.1, "label_smoothing": 0.01}
+SLIDER_STEPS = {
+    "shift": 0.5,
+    "rotate": 1.0,
+    "scale": 0.01,
+    "elastic": 0.1,
+    "erase": 0.05,
+    "label_smoothing": 0.01,
+}
 # Rates and penalties are tuned by factors, so their sliders move along 1, 1.5, 2, 3, 5, 7, 10…
 FACTORS = [float(f"{digit}e{power}") for power in range(-6, 2) for digit in (1, 1.5, 2, 3, 5, 7)]
 LADDERS: dict[str, Sequence[float]] = {
@@ -139,7 +146,7 @@ def _optimizer(config: RunConfig) -> None:
 
 
 def _augmentation(config: RunConfig) -> None:
-    _controls("shift", "rotate", "scale", "elastic", "flip")
+    _controls("shift", "rotate", "scale", "elastic", "erase", "flip")
     if config.dataset == "mnist":
         _control("pen_styles")
     with guard():
