@@ -58,7 +58,7 @@ LogisticRegression(max_iter=1000).fit(torch.cat(features), [p.parent.name for p 
 
 
 def write_photos(folder: Path, count: int = PHOTOS) -> None:
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(count)
     for number in range(count):
         path = folder / f"kind-{number % CLASSES}" / f"{number}.jpg"
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -77,7 +77,7 @@ def import_and_train(folder: Path) -> list[tuple[float, float]]:
 
 def growth() -> None:
     heading("Photos", "Stored MB", "Import, s", "Peak MB", "Train, s", "Peak MB")
-    for count in (PHOTOS, 10 * PHOTOS):
+    for count in (1500, 6000):
         write_photos(folder := home() / f"{count}-photos", count)
         figures = [f"{s:.1f} | {megabytes:,.0f}" for s, megabytes in import_and_train(folder)]
         row(f"{count:,}", f"{load_dataset(folder.name).images.nbytes / 1e6:.0f}", *figures)

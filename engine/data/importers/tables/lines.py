@@ -23,7 +23,9 @@ LABEL_NAMES = ("label", "labels", "class", "target", "y", "digit", "category", "
 INDEX_NAMES = ("", "id", "index", "idx", "row", "imageid", "image_id", "unnamed: 0")
 PACKED = re.compile(r'"?\[?(?<![\d.])([\d.]++(?: ++[\d.]++){15,}+) *\]?"?')
 """A whole picture in one cell, with spaces between its pixels."""
-NUMBER = re.compile(r"\s*[-+]?(\d+([.,]\d+)?|\.\d+|\d+\.)([eE][-+]?\d+)?\s*")
+SPACES = r"[^\S\x1c-\x1f]*"
+"""Those that `float` ignores."""
+NUMBER = re.compile(rf"{SPACES}[-+]?(\d+([.,]\d+)?|\.\d+|\d+\.)([eE][-+]?\d+)?{SPACES}")
 Row = tuple[int, list[str]]
 """A line's number, and its cells."""
 
