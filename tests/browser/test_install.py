@@ -111,3 +111,12 @@ def use(glassnet, dashboard, cwd, browser):
             expect(page.get_by_role("heading", name=name, exact=True)).to_be_visible()
             expect(page.locator("[data-test-script-state=notRunning]")).to_be_attached()
             expect(page.get_by_test_id("stAlertContentError")).to_have_count(0)
+
+        page.goto(f"{address}/learn?learn.view=check")
+        expect(page.get_by_role("button", name="Check against TensorFlow")).to_be_disabled()
+        page.goto(f"{address}/compare?compare.view=Export&export.format=keras")
+        expect(page.get_by_test_id("stAlertContentError")).to_contain_text("needs TensorFlow")
+        page.goto(f"{address}/compare")
+        page.get_by_role("button", name="Race").click()
+        page.get_by_role("button", name="Start the race").click()
+        expect(page.get_by_role("dialog")).to_contain_text("needs TensorFlow")

@@ -44,6 +44,8 @@ def mirror(monkeypatch, tmp_path):
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             body = files[self.path[1:-3]]
+            if server.fault == "silent":
+                self.rfile.read(1)  # until the client gives up
             self.send_response(403 if server.fault == "refused" else 200)
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
@@ -74,10 +76,10 @@ def test_a_failed_download_names_its_cause_and_a_retry_works(mirror, monkeypatch
     ):
         with pytest.raises(download.DownloadError, match=f"{cause}.*fashion-mnist-sample"):
             load_dataset("fashion-mnist")
-    mirror.fault = None
-    for name, value, cause in (
-        ("ADDRESS", download.ADDRESS.replace("http", "https"), "SSL"),
-        ("TOTAL_SECONDS", -1, "took more than"),
+    for mirror.fault, name, value, cause in (
+        ("silent", "SILENCE_SECONDS", 0.05, "timed out"),
+        (None, "ADDRESS", download.ADDRESS.replace("http", "https"), "SSL"),
+        (None, "TOTAL_SECONDS", -1, "took more than"),
     ):
         with monkeypatch.context() as patch, pytest.raises(download.DownloadError, match=cause):
             patch.setattr(download, name, value)
