@@ -87,7 +87,7 @@ def test_projections_keep_clusters_apart_and_refuse_what_has_no_map():
             points = project(values[:, :width], method)
             assert points.shape == (40, 2)
             assert KNeighborsClassifier().fit(points, side).score(points, side) == 1
-        with pytest.raises(GlassnetError, match="same for every image"):
+        with pytest.raises(GlassnetError, match="same for every example"):
             project(np.zeros((9, 4)), method)
 
 
