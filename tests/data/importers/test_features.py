@@ -30,6 +30,11 @@ def test_numbers_are_kept_and_text_becomes_categories():
     assert np.array(dataset.info.classes)[dataset.labels].tolist() == frame.label.tolist()
 
 
+def test_the_order_of_the_columns_does_not_change_the_split():
+    frame = birds()
+    assert (draft(frame).dataset.parts == draft(frame.iloc[:, ::-1]).dataset.parts).all()
+
+
 def test_gaps_and_scales_come_from_the_training_rows():
     frame = birds()
     frame.loc[3, ["wing", "coast"]] = None

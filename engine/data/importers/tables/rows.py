@@ -115,11 +115,13 @@ def _names_parts(values: Values, fewest: int = 0) -> bool:
 def _row_hashes(table: dict[str, Values], count: int) -> Array:
     """Copies of a row share one, unless rows repeat so often that they are cases, not copies."""
     hashes = np.zeros(count, np.uint64)
-    columns = [v.codes if isinstance(v, pd.Categorical) else v for v in table.values()]
+    numbers = (v.codes if isinstance(v, pd.Categorical) else v for v in table.values())
+    bits = (column.astype(float, copy=False).view(np.uint64) for column in numbers)
+    columns = sorted(bits, key=np.sum)  # so that their order in the file plays no part
     for start in range(0, count, PIECE):  # so that they stay in the cache
         some = hashes[start : start + PIECE]
         for column in columns:
-            some ^= column[start : start + PIECE].astype(float, copy=False).view(np.uint64)
+            some ^= column[start : start + PIECE]
             some ^= some >> np.uint64(32)
             some *= np.uint64(0x9E3779B97F4A7C15)
     if all(len(pd.unique(some)) < min(count / 2, 200) for some in (hashes[:PIECE], hashes)):
