@@ -8,7 +8,6 @@ from functools import lru_cache, partial
 import numpy as np
 
 from ..errors import GlassnetError
-from ..nn.activations import ReLU, Sigmoid, Tanh
 from ..nn.blocks import Block, Frozen, chain
 from ..nn.layer import Array, Backward, Context, Layer
 from ..nn.loss import jce_gradient, targets
@@ -48,14 +47,16 @@ class _Watched(Layer):
     """An activation that notes, for each image and unit, how often a gradient can pass."""
 
     activation: Layer
+    low: float
+    high: float
     passing: list[Array] = field(default_factory=list)
 
     def forward(self, x: Array, context: Context) -> tuple[Array, Backward]:
         A, backward = self.activation.forward(x, context)
-        if isinstance(self.activation, ReLU):
-            passes = A > 0
+        if self.high == np.inf:
+            passes = self.low < A
         else:
-            passes = abs(2 * A - 1 if isinstance(self.activation, Sigmoid) else A) < FLAT
+            passes = abs(2 * A - self.low - self.high) < FLAT * (self.high - self.low)
         self.passing.append(passes.mean(axis=tuple(range(1, A.ndim - 1))))
         return A, backward
 
@@ -68,8 +69,8 @@ def layer_health(snapshot: Snapshot) -> LayerHealth:
     watched: list[tuple[int, _Watched]] = []
 
     def watch(index: int, layer: Layer) -> Layer:
-        if isinstance(layer, ReLU | Sigmoid | Tanh):
-            watched.append((index, layer := _Watched(layer)))
+        if layer.output_range:
+            watched.append((index, layer := _Watched(layer, *layer.output_range)))
         return layer
 
     # A frozen start has no health to measure, so the fast path takes the images through it.
@@ -93,7 +94,7 @@ def layer_health(snapshot: Snapshot) -> LayerHealth:
     saturated: dict[int, float] = defaultdict(float)
     for index, each in watched:
         passing = np.concatenate(each.passing).mean(axis=0)
-        if isinstance(each.activation, ReLU):
+        if each.high == np.inf:
             dead[index] = max(dead[index], float((passing == 0).mean()))
         else:
             saturated[index] = max(saturated[index], float(1 - passing.mean()))

@@ -17,6 +17,7 @@ class Sigmoid(Layer):
 
     kind = "sigmoid"
     elementwise = True
+    output_range = (0, 1)
 
     def forward(self, Z: Array, context: Context) -> tuple[Array, Backward]:
         with np.errstate(over="ignore"):  # e^−Z may reach ∞, and A is then rightly 0
@@ -39,6 +40,7 @@ class Tanh(Layer):
 
     kind = "tanh"
     elementwise = True
+    output_range = (-1, 1)
 
     def forward(self, Z: Array, context: Context) -> tuple[Array, Backward]:
         A = np.tanh(Z)
@@ -60,6 +62,7 @@ class ReLU(Layer):
 
     kind = "relu"
     elementwise = True
+    output_range = (0, np.inf)
 
     def forward(self, Z: Array, context: Context) -> tuple[Array, Backward]:
         A = np.maximum(Z, 0)

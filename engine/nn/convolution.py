@@ -75,6 +75,7 @@ class Conv(Sliding):
     """
 
     kind = "conv"
+    width_field = "filters"
     filters: int = 16
     kernel: int = 3
     stride: int = 1

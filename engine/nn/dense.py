@@ -16,6 +16,7 @@ class Dense(Layer):
 
     kind = "dense"
     needs_row = True
+    width_field = "units"
     units: int = 128
 
     def __post_init__(self) -> None:

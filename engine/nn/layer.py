@@ -72,6 +72,10 @@ class Layer:
     needs_picture: ClassVar[bool] = False
     needs_row: ClassVar[bool] = False
     """If so, a network flattens an image before it."""
+    output_range: ClassVar[tuple[float, float] | None] = None
+    """The least and the greatest output of an activation that goes flat there."""
+    width_field: ClassVar[str | None] = None
+    """The field that says how many units it has."""
 
     def forward(self, x: Array, context: Context) -> tuple[Array, Backward]:
         raise NotImplementedError(f"{type(self).__name__} has no forward method")

@@ -8,8 +8,6 @@ import numpy as np
 
 from ..errors import GlassnetError
 from ..nn.blocks import Residual
-from ..nn.convolution import Conv
-from ..nn.dense import Dense
 from ..nn.layer import Layer
 from ..nn.notation import format_layers, parse_layers
 from ..training.config import RunConfig
@@ -82,10 +80,8 @@ def parse_axis(config: RunConfig, text: str) -> Space:
 
 def widened(layers: str, factor: float) -> str:
     def scale(layer: Layer) -> Layer:
-        if isinstance(layer, Dense):
-            return replace(layer, units=max(round(layer.units * factor), 1))
-        if isinstance(layer, Conv):
-            return replace(layer, filters=max(round(layer.filters * factor), 1))
+        if name := layer.width_field:
+            return replace(layer, **{name: max(round(getattr(layer, name) * factor), 1)})
         if isinstance(layer, Residual):  # its inner layers must keep up with those before it
             return replace(layer, layers=tuple(map(scale, layer.inner)))
         return layer
