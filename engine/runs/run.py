@@ -206,11 +206,8 @@ class Run:
         state, record = self.state(), self.record
         if state.best_step is None:
             return f"step {state.model_step or 0}, before the end of the first epoch"
-        if not record.dataset.can_choose:
-            reason = f"too few validation {record.dataset.example}s to choose one"
-            return f"epoch {state.best_epoch}, the last ({reason})"
-        choice = "the last" if record.config.keep == "last" else "the best on validation"
-        return f"epoch {state.best_epoch}, {choice}"
+        chosen = record.dataset.can_choose and record.config.keep != "last"
+        return f"epoch {state.best_epoch}, {'the best on validation' if chosen else 'the last'}"
 
     def dataset(self) -> Dataset:
         """The very examples that this run was trained and scored on."""

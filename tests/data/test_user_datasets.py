@@ -81,7 +81,7 @@ def test_the_recipe_learns_a_tiny_unbalanced_set_of_any_shape(shape):
     dataset = import_dataset([("a.npz", npz(x=images.T, y=labels))], "a")
     train(run := create_run(preset_for("handwriting", "a")))
     assert run.model().probabilities(dataset.images).argmax(axis=1).tolist() == labels.tolist()
-    assert "too few validation images" in run.weights_in_use()
+    assert run.weights_in_use().endswith("the last")
 
 
 def test_only_small_own_datasets_change_a_presets_pace():

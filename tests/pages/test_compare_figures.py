@@ -14,6 +14,7 @@ from engine.training.presets import preset
 from pages.components.compare.comparison_figures import difference_rows, group_labels
 from pages.components.compare.run_files import metrics_csv, weights_png
 from pages.components.figures.overlay import overlay
+from pages.components.text import plain
 
 
 def curve(epochs, accuracies):
@@ -64,6 +65,13 @@ def test_a_line_joins_only_points_of_one_kind():
 def test_an_extended_run_differs_by_all_its_epochs():
     base = preset("linear", epochs=2)
     assert differences([base, base.replace(cycles=[(2, 2)])])["epochs"] == [2, 4]
+
+
+def test_the_run_that_one_started_from_goes_by_its_name(trained):
+    source = trained("mlp", epochs=1)
+    create_run(source.config.replace(start_from=source.id), "copy")
+    rows = difference_rows({each.name: [each] for each in summarise()[0]})
+    assert rows[0]["Settings that differ"].endswith(plain(source.name))
 
 
 def test_metrics_and_weights_as_files(trained):

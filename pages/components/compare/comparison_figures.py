@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from engine.runs.comparison import Summary, differences, mean_and_deviation
+from engine.runs.store import list_runs
 from engine.sweeps.space import TITLES
 from engine.sweeps.sweep import Trial
 
@@ -64,6 +65,9 @@ def difference_rows(groups: dict[str, list[Summary]]) -> list[dict[str, str]]:
     The settings share one cell, which wraps: columns of their own would run off the page.
     """
     differing = differences([group[0].record.config for group in groups.values()])
+    if "start_from" in differing:
+        names = {run.id: run.name for run in list_runs()}
+        differing["start_from"] = [names.get(each, each) for each in differing["start_from"]]
     means = [(mean_and_deviation(group, "val_accuracy") or (-1,))[0] for group in groups.values()]
     rows = []
     for index, (label, group) in enumerate(groups.items()):
