@@ -71,7 +71,7 @@ def draft_dataset(
     }
     name = options.only if options.only and options.only != ALL else origin
     dataset = make_dataset(name, images, labels, parts, classes, **about)
-    return Draft(dataset, collector.skipped, collector.notes, collector.readings)
+    return Draft(dataset, collector.skipped, collector.notes, collector.labellings)
 
 
 def _sources(sources: list[str]) -> str:

@@ -89,7 +89,7 @@ class Collector:
     class_names: dict[str, str] = field(default_factory=dict)
     """What a mapping calls each label."""
     labels_from: list[str] = field(default_factory=list)
-    readings: dict[str, Choice] = field(default_factory=dict)
+    labellings: dict[str, Choice] = field(default_factory=dict)
     """Ways to label the pictures, beginning with the one taken."""
     sheets: "list[Sheet]" = field(default_factory=list)
     """The small tables that lie beside the images."""

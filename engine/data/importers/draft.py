@@ -41,7 +41,7 @@ class Draft:
     """Each file or line that was left out, and why."""
     notes: list[str]
     """What was decided on the user's behalf."""
-    readings: dict[str, Choice]
+    labellings: dict[str, Choice]
     """Ways to label it, by their value of `labels`, or of `label_column` for a table of features.
     The first is the one taken."""
     columns: list[ColumnReport] = field(default_factory=list)

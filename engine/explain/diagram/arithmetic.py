@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ...nn.layer import Array, Layer
-from .layout import Column
+from .layout import DrawnStage
 from .packing import Payload, pack, spacing
 
 EACH_WAY = 3
@@ -26,7 +26,7 @@ def largest_terms(terms: Array) -> Payload:
     return {"sources": named.tolist(), "terms": pack(values), "rest": pack(rest)}
 
 
-def dense_terms(x: Array, own: dict[str, Array], source: Column, column: Column) -> Payload:
+def dense_terms(x: Array, own: dict[str, Array], source: DrawnStage, column: DrawnStage) -> Payload:
     """A term is an input times its weight; for a feature map, the sum of that over its pixels."""
     units = list(column.units)
     W = own["W"][:, units]
@@ -42,7 +42,7 @@ def dense_terms(x: Array, own: dict[str, Array], source: Column, column: Column)
 
 
 def conv_terms(
-    x: Array, z: Array, layer: Layer, own: dict[str, Array], source: Column, column: Column
+    x: Array, z: Array, layer: Layer, own: dict[str, Array], source: DrawnStage, column: DrawnStage
 ) -> Payload:
     """A term is one channel's window times its kernel.
 
@@ -74,7 +74,7 @@ def conv_terms(
     }
 
 
-def returned_lines(dz: Array, W: Array, source: Column, column: Column) -> Payload:
+def returned_lines(dz: Array, W: Array, source: DrawnStage, column: DrawnStage) -> Payload:
     """The gradient that each unit passes back to each source, summed over a map and its padding."""
     units = list(column.units)
     links = W[..., units].reshape(-1, source.stage.count, len(units))[:, list(source.units)]

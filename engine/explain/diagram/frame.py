@@ -12,7 +12,7 @@ from ...system.machine import one_blas_thread
 from ...training.model import Model
 from .arithmetic import conv_terms, dense_terms, largest_terms, returned_lines
 from .inlining import inlined
-from .layout import Column, Layout
+from .layout import DrawnStage, Layout
 from .packing import LONGEST_SIDE, Payload, encode, number, pack, pack_units, spacing
 from .stages import Stage, fork_of
 
@@ -124,7 +124,7 @@ def _column(layout: Layout, place: int, reading: Reading) -> Payload:
 
 
 def _returned_terms(
-    layout: Layout, column: Column, arrays: list[dict[str, Array]], gradients: list[Array]
+    layout: Layout, column: DrawnStage, arrays: list[dict[str, Array]], gradients: list[Array]
 ) -> Payload:
     """dx = dZ·Wᵀ, term by term, for units that a dense layer reads."""
     readers = layout.stages[column.number + 1 :]

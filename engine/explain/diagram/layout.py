@@ -35,7 +35,7 @@ class View:
 
 
 @dataclass(frozen=True)
-class Column:
+class DrawnStage:
     number: int
     """Of its stage, or of the last that is folded into it."""
     stage: Stage
@@ -48,7 +48,7 @@ class Column:
 class Layout:
     network: Inlined
     stages: tuple[Stage, ...]
-    columns: tuple[Column, ...]
+    columns: tuple[DrawnStage, ...]
     opened: int | None
     inside: range
     """The stages of the open block."""
@@ -56,7 +56,7 @@ class Layout:
 
 def lay_out(network: Network, view: View, favoured: Favoured = ()) -> Layout:
     """A wide layer shows its `favoured` units, or without any, its first."""
-    every, closed, columns = stages(network), blocks(network), list[Column]()
+    every, closed, columns = stages(network), blocks(network), list[DrawnStage]()
     inside = next((block for block in closed if view.inside in block), range(0))
     whole = {n: block for block in closed if block != inside for n in block}
     parts = list(dict.fromkeys(whole.get(n, range(n, n + 1)) for n in range(len(every))))
@@ -80,7 +80,7 @@ def lay_out(network: Network, view: View, favoured: Favoured = ()) -> Layout:
         if number > group[0].start:
             first = every[group[0].start]
             stage = replace(stage, kind="folded" if folded else "block", start=first.start)
-        columns.append(Column(number, stage, tuple(sorted(units)), folded))
+        columns.append(DrawnStage(number, stage, tuple(sorted(units)), folded))
     opened = view.opened if view.opened in range(len(every)) else None
     return Layout(inlined(network), every, tuple(columns), opened, inside)
 

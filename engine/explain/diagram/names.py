@@ -8,7 +8,7 @@ from ...nn.features import Features
 from ...nn.layer import Layer
 from ...nn.notation import format_layer
 from .inlining import Join, is_block
-from .layout import Column, Layout
+from .layout import DrawnStage, Layout
 from .packing import Payload
 from .stages import blocks
 
@@ -38,7 +38,7 @@ class Names:
                 self.written[origin], index = index, index + 1
         self.block_starts = {layout.stages[block[0]].start for block in blocks(layout.network)}
 
-    def title(self, column: Column) -> str:
+    def title(self, column: DrawnStage) -> str:
         stage, earlier = column.stage, self.layout.stages[1 : column.number]
         if column is self.layout.columns[-1]:
             return "Its answer"
@@ -57,7 +57,7 @@ class Names:
             return "Weighs them" if earlier else "Finds patterns"
         return TITLES.get(stage.kind, "Transforms")
 
-    def chips(self, column: Column) -> list[Payload]:
+    def chips(self, column: DrawnStage) -> list[Payload]:
         """A layer that is `part` of what the user wrote has the index of that."""
         network, stage, found = self.layout.network, column.stage, []
         for place in range(0) if column.folded else range(stage.start, stage.stop):

@@ -8,7 +8,7 @@ from ...nn.features import TERMS, Features
 from ...nn.layer import Array, Layer, Shape
 from ...nn.network import Network
 from .inlining import Join
-from .layout import ONE_TO_ONE, Column, Layout
+from .layout import ONE_TO_ONE, DrawnStage, Layout
 from .names import Names, chip
 from .packing import LONGEST_SIDE, Payload, pack, spacing
 from .stages import fork_of, is_local
@@ -123,7 +123,7 @@ def _pool(layers: Sequence[Layer], shapes: Sequence[Shape], start: int, stop: in
     return field
 
 
-def _weights(W: Array, source: Column, column: Column) -> Payload:
+def _weights(W: Array, source: DrawnStage, column: DrawnStage) -> Payload:
     """`links` is the summed weight between shown units; `kernels` is (units, sources, h, w)."""
     shape, sources = source.stage.shape, list(source.units)
     shown = W[..., list(column.units)]

@@ -91,26 +91,26 @@ def _settled(files: list[UploadedFile], options: Options) -> Draft | None:
             if options == (options := replace(options, **change)):
                 raise question
         elif options in outcomes:
-            readings, columns = outcomes[options]
-            relabelled = _relabelled(options, readings, "label_column" if columns else "labels")
+            labellings, columns = outcomes[options]
+            relabelled = _relabelled(options, labellings, "label_column" if columns else "labels")
             if options == (options := relabelled):
                 return _draft(files, chosen_columns(options, columns) if columns else options)
         else:
             try:
                 draft = _draft(files, options)
-                outcomes[options] = draft.readings, draft.columns
+                outcomes[options] = draft.labellings, draft.columns
             except ChoiceError as error:
                 questions[options] = error.with_traceback(None)
 
 
-def _relabelled(options: Options, readings: dict[str, Choice], option: str) -> Options:
+def _relabelled(options: Options, labellings: dict[str, Choice], option: str) -> Options:
     """The evidence settled where the labels are, but the user may know better."""
-    if len(readings) < 2 or getattr(options, option):
+    if len(labellings) < 2 or getattr(options, option):
         return options
     with st.popover("Use other labels", icon=":material/label:"):
-        answer = _ask("Take the labels from", readings, 0)
+        answer = _ask("Take the labels from", labellings, 0)
     change: dict[str, Any] = {option: answer}
-    return options if answer == next(iter(readings)) else replace(options, **change)
+    return options if answer == next(iter(labellings)) else replace(options, **change)
 
 
 def _ask(label: str, choices: dict[str, Choice], first: int | None) -> str | None:

@@ -39,14 +39,14 @@ def label_pictures(
         parts = [named_part(entry.base) for entry in entries]
         parts = parts if len(set(parts)) > 1 and None not in parts else [None] * len(parts)
     keyed = read_keyed(collector.sheets, names, parts)
-    every_level, levels = folders.readings([places[_folder(entry)].steps for entry in entries])
-    every_piece, pieces = file_names.readings(names, parts)
-    columns = keyed.readings()
+    every_level, levels = folders.labellings([places[_folder(entry)].steps for entry in entries])
+    every_piece, pieces = file_names.labellings(names, parts)
+    columns = keyed.labellings()
     likely = _plausible(levels, pieces if by_name or levels else [], columns)
     if options.labels or (options.label_column and columns):
         wanted = tidy(options.labels or options.label_column or "").lower()
         known = [*likely, *pieces, *every_level, *every_piece, *columns]
-        if not (asked := [reading for reading in known if reading.key.lower() == wanted]):
+        if not (asked := [labelling for labelling in known if labelling.key.lower() == wanted]):
             raise _which(f'There are no labels "{wanted}".', likely or known)
         likely = asked[:1]
     if len(likely) > 1:
@@ -62,7 +62,7 @@ def label_pictures(
     others = (
         r for r in (*every_level, *pieces, *columns) if repeats(r.labels) and r.covered > enough
     )
-    collector.readings = _choices(distinct([chosen, *others]))
+    collector.labellings = _choices(distinct([chosen, *others]))
     collector.verbatim = chosen.key not in keyed.columns
     collector.notes += keyed.notes
     collector.skipped += left_out
@@ -85,12 +85,12 @@ def _folder(entry: Entry) -> str:
     return entry.name.rpartition("/")[0]
 
 
-def _choices(readings: list[Labelling]) -> dict[str, Choice]:
-    return {r.key: Choice(r.source, preview(r.labels)) for r in readings}
+def _choices(labellings: list[Labelling]) -> dict[str, Choice]:
+    return {r.key: Choice(r.source, preview(r.labels)) for r in labellings}
 
 
-def _which(question: str, readings: list[Labelling]) -> ChoiceError:
-    return ChoiceError(question, "labels", _choices(readings))
+def _which(question: str, labellings: list[Labelling]) -> ChoiceError:
+    return ChoiceError(question, "labels", _choices(labellings))
 
 
 def _one_dataset(
@@ -119,7 +119,7 @@ def _one_dataset(
 def _plausible(
     levels: list[Labelling], pieces: list[Labelling], columns: list[Labelling]
 ) -> list[Labelling]:
-    """One reading if the evidence settles it; else those for the user to choose from."""
+    """One labelling if the evidence settles it; else those for the user to choose from."""
     tables = likely_columns(columns)
     # Columns that are named as labels are not overruled by another that repeats the paths.
     witnesses = tables if any(map(is_named_as_labels, tables)) else columns

@@ -20,13 +20,15 @@ def stem(name: str) -> str:
     return re.sub(r"(_[a-zA-Z]+\.rf\.\w+)?\.\w+$", "", name.rpartition("/")[2])
 
 
-def readings(names: list[str], parts: list[int | None]) -> tuple[list[Labelling], list[Labelling]]:
+def labellings(
+    names: list[str], parts: list[int | None]
+) -> tuple[list[Labelling], list[Labelling]]:
     """Every way to read the names, and the plausible ones among them."""
     stems = list(map(stem, names))
     source = "the files' names"
     if all(TEACHABLE_MACHINE in name for name in stems):
         labels = [name.rpartition(TEACHABLE_MACHINE)[0] for name in stems]
-        return [reading := Labelling("name", source, labels)], [reading]
+        return [labelling := Labelling("name", source, labels)], [labelling]
     known = [n for n, part in enumerate(parts) if not part] or list(range(len(parts)))
     fields = [re.split(BETWEEN, name.strip("-_. ()")) for name in stems]
     width, alike = Counter(len(fields[n]) for n in known).most_common(1)[0]
@@ -36,13 +38,15 @@ def readings(names: list[str], parts: list[int | None]) -> tuple[list[Labelling]
         every.append(Labelling(f"name:{place + 1}", f"piece {place + 1} of {source}", labels))
     positional = alike >= 0.9 * len(known)
     likely = [
-        _as_classes(reading, known)
-        for reading in every
-        if positional or reading.key == "name" or (reading.key == "name:1" and reading.is_numbers)
+        _as_classes(labelling, known)
+        for labelling in every
+        if positional
+        or labelling.key == "name"
+        or (labelling.key == "name:1" and labelling.is_numbers)
     ]
     likely = [r for r in likely if _fills_classes(r) and r.covered >= 0.9 * len(known)]
     if not any(map(str.isalpha, "".join(every[0].classes))) and width > 2:
-        likely = [reading for reading in likely if reading.key != "name"]
+        likely = [labelling for labelling in likely if labelling.key != "name"]
     likely = distinct(likely)
     if len(likely) == 2 and width <= 3:  # the other may count the pictures of each class
         first, second = likely
@@ -66,8 +70,8 @@ def _without_numbering(stems: list[str], known: list[int]) -> Labels:
         left = [pieces[-1] for pieces in cut]
 
 
-def _fills_classes(reading: Labelling) -> bool:
-    counts = Counter(filter(None, reading.labels))
+def _fills_classes(labelling: Labelling) -> bool:
+    counts = Counter(filter(None, labelling.labels))
     return len(counts) > 1 and 2 * sum(count > 1 for count in counts.values()) > len(counts)
 
 
@@ -77,12 +81,12 @@ def _says_nothing(name: str) -> bool:
     return plain in CAMERA_WORDS or is_part(name) or (not plain and len(name.lstrip("0")) > 4)
 
 
-def _as_classes(reading: Labelling, known: list[int]) -> Labelling:
+def _as_classes(labelling: Labelling, known: list[int]) -> Labelling:
     """Test pictures are often just numbered, so only a word in their names adds a class."""
-    names = {label for n in known if (label := reading.labels[n])}
-    names |= {name for name in reading.classes if name.isalpha()}
+    names = {label for n in known if (label := labelling.labels[n])}
+    names |= {name for name in labelling.classes if name.isalpha()}
     classes = {name for name in names if not _says_nothing(name)}
     if len(classes) > 1 and "train" in names and not any(map(is_part, names - {"train"})):
         classes.add("train")
-    labels = [label if label in classes else None for label in reading.labels]
-    return Labelling(reading.key, reading.source, labels)
+    labels = [label if label in classes else None for label in labelling.labels]
+    return Labelling(labelling.key, labelling.source, labels)

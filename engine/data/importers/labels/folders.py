@@ -71,7 +71,7 @@ def masks(folders: Iterable[str]) -> set[str]:
     return {folder for folder in found if not steps[folder] & HOLDERS} if beside else set()
 
 
-def readings(paths: list[Steps]) -> tuple[list[Labelling], list[Labelling]]:
+def labellings(paths: list[Steps]) -> tuple[list[Labelling], list[Labelling]]:
     """Every way to read the folders, and the plausible ones among them."""
     depth = max(map(len, paths))
     levels = {f"folder:{n + 1}": n for n in range(depth)} | ({"folder:last": -1} if depth else {})
@@ -80,24 +80,24 @@ def readings(paths: list[Steps]) -> tuple[list[Labelling], list[Labelling]]:
         ordinal = "innermost" if level < 0 else f"level {level + 1}"
         source = "the folders' names" if depth == 1 else f"the names of the {ordinal} folders"
         labels = [path[level] if path[max(level, 0) :] else None for path in paths]
-        if len((reading := Labelling(key, source, labels)).classes) > 1:
-            every.append(reading)
+        if len((labelling := Labelling(key, source, labels)).classes) > 1:
+            every.append(labelling)
             if _repeats_under_parents(set(paths), level):
-                repeated.append(reading)
+                repeated.append(labelling)
     single = [r for r in every if not HOLDERS & {name.lower() for name in r.classes}]
     if every[1:] and every[0] not in single:  # what lies beside images/ is no class
-        single = [reading for reading in single if reading.key != "folder:last"]
+        single = [labelling for labelling in single if labelling.key != "folder:last"]
     joined = ["/".join(path) or None for path in paths]
     together = Labelling("folder:all", "the names of all the folders, joined", joined)
     if not repeated and _mostly_one_level(paths):
-        return [*every, together], [reading for reading in every[:1] if reading in single]
-    single = [reading for reading in single if not is_grouping(reading)] or single
+        return [*every, together], [labelling for labelling in every[:1] if labelling in single]
+    single = [labelling for labelling in single if not is_grouping(labelling)] or single
     evident = [
-        reading
-        for reading in sorted(single, key=lambda reading: -reading.covered)
-        if reading in repeated
-        and reading.covered >= 0.9 * together.covered
-        and not _may_be_numbering(reading, single)
+        labelling
+        for labelling in sorted(single, key=lambda labelling: -labelling.covered)
+        if labelling in repeated
+        and labelling.covered >= 0.9 * together.covered
+        and not _may_be_numbering(labelling, single)
     ]
     for settled in (evident, single):
         if len(distinct(settled)) == 1:
@@ -107,9 +107,9 @@ def readings(paths: list[Steps]) -> tuple[list[Labelling], list[Labelling]]:
     return [*every, together], unlike
 
 
-def is_grouping(reading: Labelling) -> bool:
+def is_grouping(labelling: Labelling) -> bool:
     """Whether the names are like batch1, batch2."""
-    return _numbered_word(reading) in GROUP_WORDS
+    return _numbered_word(labelling) in GROUP_WORDS
 
 
 def _holds_parts(parent: Steps, children: Mapping[Steps, set[str]]) -> bool:
@@ -151,17 +151,17 @@ def _mostly_one_level(paths: list[Steps]) -> bool:
     return {path[0] for path in paths if path[1:]} <= {path[0] for path in paths if len(path) == 1}
 
 
-def _numbered_word(reading: Labelling) -> str | None:
+def _numbered_word(labelling: Labelling) -> str | None:
     """The word before the number, if all the names are one word and a number."""
-    stems = {re.sub(r"\d+$", "#", name) for name in reading.classes}
+    stems = {re.sub(r"\d+$", "#", name) for name in labelling.classes}
     stem = stems.pop()
     return None if stems or not stem.endswith("#") else "".join(words(stem)[-1:])
 
 
-def _may_be_numbering(reading: Labelling, levels: list[Labelling]) -> bool:
+def _may_be_numbering(labelling: Labelling, levels: list[Labelling]) -> bool:
     """Every alphabet has a character01, and every class a 2024, so their repeating says nothing."""
-    word = _numbered_word(reading)
+    word = _numbered_word(labelling)
     if word == "":
-        rivals = any(other.is_numbers and other.labels != reading.labels for other in levels)
-        return rivals or min(len(name.lstrip("0")) for name in reading.classes) > 3
+        rivals = any(other.is_numbers and other.labels != labelling.labels for other in levels)
+        return rivals or min(len(name.lstrip("0")) for name in labelling.classes) > 3
     return word is not None and word not in CLASS_WORDS

@@ -19,7 +19,7 @@ Matches = list[int | None]
 
 @dataclass
 class Keyed:
-    """What the tables say of the pictures. Columns of one name make one reading."""
+    """What the tables say of the pictures. Columns of one name make one labelling."""
 
     parts: list[int | None]
     columns: dict[str, dict[int, str | None]] = field(default_factory=dict)
@@ -45,7 +45,7 @@ class Keyed:
             if picture is not None and label and labels.setdefault(picture, label) != label:
                 self.conflicts[key].add(picture)
 
-    def readings(self) -> list[Labelling]:
+    def labellings(self) -> list[Labelling]:
         found = []
         for key, labels in self.columns.items():
             what, files = self.sources[key]
@@ -94,18 +94,18 @@ def _add(sheet: Sheet, index: "_Index", keyed: Keyed) -> None:
         titles, columns = sheet.headed()
         if not (matches := index.in_order(name, len(columns[0]))):
             return
-    readings = label_columns(titles, columns)
+    labellings = label_columns(titles, columns)
     parts = next(
-        filter(None, map(parts_in, readings)), [named_part(sheet.entry.base)] * len(matches)
+        filter(None, map(parts_in, labellings)), [named_part(sheet.entry.base)] * len(matches)
     )
     for picture, part in zip(matches, parts, strict=True):
         if picture is not None and part is not None and index.parts[picture] in (None, TRAIN):
             keyed.parts[picture] = max(part, keyed.parts[picture] or TRAIN)
     if any(part is not None for part in parts):
         keyed.part_files.append(name)
-    for reading in readings:
-        if could_be_labels(reading) or is_named_as_labels(reading) or reading.key.isdecimal():
-            keyed.add(reading, matches, sheet)
+    for labelling in labellings:
+        if could_be_labels(labelling) or is_named_as_labels(labelling) or labelling.key.isdecimal():
+            keyed.add(labelling, matches, sheet)
 
 
 def _sorts(column: list[str]) -> bool:

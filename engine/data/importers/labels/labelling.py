@@ -44,13 +44,13 @@ def translation(first: Labels, second: Labels) -> dict[str, str] | None:
     return names if len(pairs) == len(names) == len(set(names.values())) else None
 
 
-def distinct(readings: Iterable[Labelling]) -> list[Labelling]:
+def distinct(labellings: Iterable[Labelling]) -> list[Labelling]:
     """Of those that make the same classes, the first."""
     kept: list[Labelling] = []
-    for reading in readings:
-        rivals = (other for other in kept if other.covered >= reading.covered)
-        if not any(len(translation(reading.labels, o.labels) or ()) > 1 for o in rivals):
-            kept.append(reading)
+    for labelling in labellings:
+        rivals = (other for other in kept if other.covered >= labelling.covered)
+        if not any(len(translation(labelling.labels, o.labels) or ()) > 1 for o in rivals):
+            kept.append(labelling)
     return kept
 
 

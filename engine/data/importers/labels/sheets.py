@@ -99,7 +99,7 @@ def label_columns(titles: list[str], columns: list[list[str]]) -> list[Labelling
     ]
     if len(flags) > 1 and sum(len(own) == 1 for own in marked) >= 0.8 * len(marked):
         labels = [own[0] if len(own) == 1 else None for own in marked]
-        rest = [reading for reading in found if reading not in flags]
+        rest = [labelling for labelling in found if labelling not in flags]
         return [Labelling("one-hot", "the one-hot columns", labels), *rest]
     return found
 
