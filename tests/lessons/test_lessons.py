@@ -12,7 +12,7 @@ from engine.lessons.step import DATASETS, one_step, small_step
 from engine.nn.blocks import chain
 from engine.nn.dense import Dense
 from engine.nn.pooling import AveragePool
-from pages.components.learn.step_stages import STAGES
+from pages.components.learn.chapters.step_stages import STAGES
 
 
 @pytest.mark.parametrize("dataset", [*DATASETS, None])

@@ -14,7 +14,7 @@ from engine.lessons.borrowing import MOST_BLOCKS, borrowed
 from engine.lessons.scores import worked_scores
 from engine.lessons.step import DATASETS, RATES, one_step, small_step
 from engine.lessons.worked import Worked, number
-from pages.components.learn.step_stages import STAGES
+from pages.components.learn.chapters.step_stages import STAGES
 
 KEYS = str.maketrans({"×": "*", "−": "-", "^": "**", "²": "**2", "√": "sqrt"})
 FUNCTIONS = {"e": math.e, "ln": math.log, "sqrt": math.sqrt, "floor": math.floor}

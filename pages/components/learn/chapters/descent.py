@@ -8,10 +8,10 @@ from engine.lessons.descent import AXIS, RATES, STEPS, Descent, descend, surface
 from engine.lessons.worked import number
 from engine.nn.optimizers import GradientDescent
 
-from ..figures.chart import chart
-from ..figures.colours import BLUE, GREY, ORANGE
-from ..state.choices import kept
-from .screen import explain, halves
+from ...figures.chart import chart
+from ...figures.colours import BLUE, GREY, ORANGE
+from ...state.choices import kept
+from ..screen import explain, halves
 
 
 def loss_surface() -> None:

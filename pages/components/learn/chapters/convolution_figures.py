@@ -7,8 +7,8 @@ import numpy as np
 from engine.lessons.convolution import SlidingKernel
 from engine.nn.layer import Array
 
-from ..figures.images import diverging
-from .number_grid import framed, in_a_row, number_grid, titled
+from ...figures.images import diverging
+from ..number_grid import framed, in_a_row, number_grid, titled
 
 
 def pictures(sliding: SlidingKernel, row: int, column: int) -> str:

@@ -5,10 +5,10 @@ import streamlit as st
 from engine.lessons.scores import ANIMALS, chances, worked_scores
 from engine.nn.loss import jce, softmax
 
-from ..figures.chart import chart
-from ..figures.colours import BLUE, GREY
-from ..state.choices import kept
-from .screen import explain, halves
+from ...figures.chart import chart
+from ...figures.colours import BLUE, GREY
+from ...state.choices import kept
+from ..screen import explain, halves
 
 
 def scores() -> None:

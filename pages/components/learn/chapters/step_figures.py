@@ -7,9 +7,9 @@ import numpy as np
 from engine.lessons.step import Step
 from engine.nn.layer import Array
 
-from ..figures.colours import BLUE, GREY, ORANGE
-from ..figures.images import gallery, signed_tiles, weight_tiles
-from .number_grid import in_a_row, number_grid, titled
+from ...figures.colours import BLUE, GREY, ORANGE
+from ...figures.images import gallery, signed_tiles, weight_tiles
+from ..number_grid import in_a_row, number_grid, titled
 from .step_stages import Slide
 
 SHOWN = 6

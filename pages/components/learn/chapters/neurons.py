@@ -8,10 +8,10 @@ from engine.nn.activations import ReLU
 from engine.nn.dense import Dense
 from engine.training.model import Model
 
-from ..figures.diagram import plane_diagram
-from ..state import address
-from ..state.choices import kept
-from .screen import explain, halves, task
+from ...figures.diagram import plane_diagram
+from ...state import address
+from ...state.choices import kept
+from ..screen import explain, halves, task
 
 NEURON = r"z = x \cdot w_1 + y \cdot w_2 + b"
 ACTIVATIONS = {"No activation": "", "ReLU": "relu"}

@@ -5,9 +5,9 @@ import streamlit as st
 from engine.lessons.borrowing import CLASSES, MOST_BLOCKS, borrowed
 from engine.nn.blocks import Frozen
 
-from ..figures.chart import chart
-from ..state.choices import kept
-from .screen import explain, halves
+from ...figures.chart import chart
+from ...state.choices import kept
+from ..screen import explain, halves
 
 
 def borrowing() -> None:

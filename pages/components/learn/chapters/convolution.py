@@ -10,12 +10,12 @@ from engine.nn.layer import Array
 from engine.nn.pooling import MaxPool
 from engine.nn.windows import im2col
 
-from ..figures.diagram import Subject, network_diagram
-from ..state.choices import kept
+from ...figures.diagram import Subject, network_diagram
+from ...state.choices import kept
+from ..number_grid import in_a_row, number_grid, titled
+from ..screen import explain, halves
+from ..stepper import shuffle_button, stepper
 from . import convolution_figures as figures
-from .number_grid import in_a_row, number_grid, titled
-from .screen import explain, halves
-from .stepper import shuffle_button, stepper
 
 SIZE = r"D_{out} = \lfloor (D_{in} + 2p - k)/s \rfloor + 1"
 PASSES = {

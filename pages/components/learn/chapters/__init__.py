@@ -9,9 +9,9 @@ from engine.training.config import RunConfig
 from engine.training.presets import DEFAULT_PRESET
 from engine.training.recipes import PHOTOS, preset_for
 
+from ..experiments import experiment
 from . import backpropagation, convolution, depth, descent, generalisation, neurons, softmax
 from .borrowing import borrowing
-from .experiments import experiment
 
 EXPERIMENT = "Experiment: "
 FEW_POINTS = points_name("moons", noise=0.8, points=60)

@@ -12,9 +12,9 @@ from engine.nn.loss import score
 from engine.nn.training import UpdateRule, train
 from engine.training.model import Model
 
-from ..figures.plane import plane
-from ..state.choices import kept
-from .screen import explain, halves
+from ...figures.plane import plane
+from ...state.choices import kept
+from ..screen import explain, halves
 
 
 def overfitting() -> None:

@@ -8,10 +8,10 @@ from engine.nn.activations import Sigmoid
 from engine.nn.batchnorm import BatchNorm
 from engine.nn.blocks import Residual
 
-from ..figures.chart import chart
-from ..figures.colours import BLUE, ORANGE
-from ..state.choices import kept
-from .screen import explain, halves
+from ...figures.chart import chart
+from ...figures.colours import BLUE, ORANGE
+from ...state.choices import kept
+from ..screen import explain, halves
 
 
 def vanishing() -> None:

@@ -5,13 +5,13 @@ import streamlit as st
 from engine.explain.diagram import Reading
 from engine.lessons.step import DATASETS, RATES, Step, one_step, small_step
 
-from ..figures.chart import chart
-from ..figures.diagram import Subject, network_diagram
-from ..state.choices import kept
-from .screen import explain, halves
+from ...figures.chart import chart
+from ...figures.diagram import Subject, network_diagram
+from ...state.choices import kept
+from ..screen import explain, halves
+from ..stepper import shuffle_button, stepper
 from .step_figures import after_figure, small_arrays, stage_picture
 from .step_stages import STAGES, Slide
-from .stepper import shuffle_button, stepper
 
 NAMES = dict(zip(DATASETS, ("Clothes", "Digits"), strict=True))
 FIRST_BACKWARD = 5
