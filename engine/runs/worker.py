@@ -35,6 +35,8 @@ from .state import (
 from .unfreezing import comparison
 
 PROBE_SECONDS, CHECKPOINT_SECONDS = 0.45, 0.25
+PROBE_SHARE, LONGEST_PAUSE = 0.03, 2.0
+"""Probes of a slow network are spaced to take this share of the time, up to so many seconds."""
 FEWEST_POINTS = 20
 CHEAP_BYTES = 4_000_000
 """Each point has a snapshot, so those of a larger network are further apart."""
@@ -122,7 +124,7 @@ def _loop(checkpointer: Checkpointer, one_epoch: bool, watch: Watcher) -> tuple[
     run, trainer = checkpointer.run, checkpointer.trainer
     first = trainer.progress
     began = probed = perf_counter()
-    probed_step, written = first.step, -inf
+    probed_step, written, pause = first.step, -inf, PROBE_SECONDS
     spacing = 1 + trainer.unfrozen.nbytes // CHEAP_BYTES
     while True:
         with trainer.timed():
@@ -140,11 +142,13 @@ def _loop(checkpointer: Checkpointer, one_epoch: bool, watch: Watcher) -> tuple[
 
         trainer.train_round()
         step, total = trainer.progress.step, trainer.config.total_epochs * at.steps_per_epoch
-        waited = (perf_counter() - probed) / PROBE_SECONDS
+        waited = ((trained := perf_counter()) - probed) / pause
         due = max(waited, (step - probed_step) * FEWEST_POINTS / total) >= spacing
         if trainer.epoch_is_over or due or at.step == 0:
             point = trainer.end_epoch() if trainer.epoch_is_over else trainer.probe()
             probed, probed_step = perf_counter(), step
+            if not point.whole:
+                pause = min(max((probed - trained) / PROBE_SHARE, PROBE_SECONDS), LONGEST_PAUSE)
             with trainer.timed():
                 checkpointer.record(point)
                 if point.whole:
