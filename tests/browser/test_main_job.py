@@ -6,6 +6,7 @@ import re
 import psutil
 from PIL import Image
 from playwright.sync_api import expect
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from engine import create_run, list_runs, preset
 
@@ -178,3 +179,19 @@ def test_settings_survive_a_click_made_before_the_sidebar_has_loaded(app):
     press(app, "Step one epoch")
     expect(status(app)).to_be_visible()
     assert list_runs()[0].config == preset("linear", learning_rate=0.3, epochs=7, layers="relu")
+
+
+def test_no_message_relies_on_the_browsers_cache(app, trained):
+    """The browser may have dropped it by then, and Streamlit would close the connection."""
+    trained("quick-cnn", epochs=1, train_images=2000)
+    frames = []
+    app.on("websocket", lambda socket: socket.on("framereceived", lambda data: frames.append(data)))
+    app.goto("/predict")
+    for detail in ("How it was prepared", "Why this answer"):
+        app.draw(ONE)
+        expect(app.get_by_test_id("answer")).to_be_visible()
+        app.get_by_role("radio", name=detail).click()
+        press(app, "Clear")
+        expect(app.get_by_text("Nothing drawn")).to_be_visible()
+    kinds = {ForwardMsg.FromString(frame).WhichOneof("type") for frame in frames}
+    assert "delta" in kinds and "ref_hash" not in kinds
