@@ -91,9 +91,11 @@ def test_ten_tabs_and_a_terminal_share_one_store(app):
 
     control.start(endless := create_run(preset("linear", epochs=100_000)))
     app.goto(f"/?run={endless.id}")
-    expect(app.locator(".figures")).to_contain_text("Running")
+    expect(app.locator(".figures").first).to_contain_text("Running")
     delete_run(endless)
-    expect(app.locator(".figures")).to_contain_text("Finished")
+    expect(app.get_by_text("This run has been deleted")).to_be_visible()
+    app.get_by_role("button", name="Open the newest run").click()
+    expect(app.locator(".figures").first).to_contain_text("Finished")
 
 
 def test_server_memory_stays_level_while_training_and_drawing(app):
