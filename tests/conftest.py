@@ -8,6 +8,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -101,6 +102,13 @@ def trained(trained_once, home):
         return Run(shutil.copytree(source, home / "runs" / source.name))
 
     return get
+
+
+@pytest.fixture
+def children():
+    """Lists the child processes that have been started since this test began."""
+    before = psutil.Process().children()
+    return lambda: [child for child in psutil.Process().children() if child not in before]
 
 
 @pytest.fixture

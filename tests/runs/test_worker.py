@@ -6,7 +6,6 @@ import shutil
 import time
 
 import numpy as np
-import psutil
 import pytest
 
 from engine import GlassnetError, create_run, find_run, preset, train
@@ -104,12 +103,12 @@ def test_runs_queue_and_a_queued_one_can_be_cancelled():
     assert first.state().status == "stopped" and first.state().test_accuracy is not None
 
 
-def test_a_killed_worker_shows_as_interrupted_and_resumes_exactly():
+def test_a_killed_worker_shows_as_interrupted_and_resumes_exactly(children):
     config = SMALL.replace(epochs=8)
     run = create_run(config)
     control.start(run, cores=2)
     until(lambda: run.state().epoch >= 1)
-    (worker,) = psutil.Process().children()
+    (worker,) = children()
     family = worker.children()
     worker.kill()
     control.wait(run)
@@ -118,13 +117,13 @@ def test_a_killed_worker_shows_as_interrupted_and_resumes_exactly():
     assert train(run).weights_digest == train(create_run(config)).weights_digest
 
 
-def test_deleting_a_training_run_ends_it(home):
+def test_deleting_a_training_run_ends_it(home, children):
     run = create_run(ENDLESS)
     control.start(run)
     until(lambda: run.state().status == "running")
     delete_run(run)
     delete_run(run)
-    until(lambda: not psutil.Process().children())
+    until(lambda: not children())
     assert list((home / "runs").iterdir()) == []
 
 

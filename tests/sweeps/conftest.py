@@ -15,12 +15,14 @@ def small():
 @pytest.fixture
 def until():
     """Waits for a function to give something true, and returns that."""
+    # Wine is slow, and keeps a file open for each look at a lock until that lock is released.
+    patience, pause = (600, 0.2) if sys.platform == "win32" else (60, 0.02)
 
     def wait(condition):
-        deadline = time.monotonic() + (600 if sys.platform == "win32" else 60)  # Wine is slow
+        deadline = time.monotonic() + patience
         while not (value := condition()):
             assert time.monotonic() < deadline, "it never happened"
-            time.sleep(0.02)
+            time.sleep(pause)
         return value
 
     return wait

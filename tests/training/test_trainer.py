@@ -2,7 +2,6 @@ import tracemalloc
 from dataclasses import replace
 
 import numpy as np
-import psutil
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
@@ -23,11 +22,11 @@ def small(mnist):
 
 
 @pytest.mark.parametrize("layers", [WIDE.format("batchnorm, "), "dense 200, tanh"])
-def test_plain_training_takes_the_same_steps_in_one_process(small, layers):
+def test_plain_training_takes_the_same_steps_in_one_process(small, layers, children):
     config, teams = RunConfig(layers=layers, batch_size=100, beta2=0.9, rotate=10, l2=1e-3), []
     for plain in (False, True):
         with Trainer(config, small, cores=2, plain=plain) as trainer:
-            assert bool(psutil.Process().children()) != plain
+            assert bool(children()) != plain
             start = trainer.team.weights.copy()
             trainer.train_epoch()
             teams.append(trainer.team)
@@ -92,7 +91,7 @@ def test_thousands_of_classes_train_in_little_memory():
 
 
 @pytest.mark.parametrize("extra", ["dropout 0.3, ", "batchnorm, "])
-def test_the_number_of_cores_changes_no_bit(small, extra):
+def test_the_number_of_cores_changes_no_bit(small, extra, children):
     config = RunConfig(
         layers=WIDE.format(extra) + ", dense 40", rotate=10, elastic=1, l2=1e-4, batch_size=256
     )
@@ -103,7 +102,7 @@ def test_the_number_of_cores_changes_no_bit(small, extra):
             trainer.train_epoch()
             results.append(trainer.team.weights.tobytes())
     assert results[0] == results[1] == results[2]
-    assert psutil.Process().children() == []
+    assert children() == []
 
 
 def test_lanes_that_share_one_recording_keep_their_own_dropout_masks(small):
