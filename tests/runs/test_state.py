@@ -22,15 +22,16 @@ from hypothesis.stateful import (
 )
 
 from engine import GlassnetError, RunConfig, create_run, list_runs, train
-from engine.data.dataset import make_dataset, write_dataset
+from engine.data.dataset import ENOUGH_TO_CHOOSE, make_dataset, write_dataset
 from engine.runs import control
 from engine.runs.archive import pack, unpack
 from engine.runs.state import next_rate
 from engine.runs.store import delete_run
 from engine.system.files import home
 
-IMAGES = np.random.default_rng(0).integers(0, 256, (60, 3, 3, 1), np.uint8)
-DATASET = make_dataset("own", IMAGES, np.arange(60) % 2, np.arange(60) // 20, ["a", "b"])
+PARTS = np.repeat([0, 1, 2], [20, ENOUGH_TO_CHOOSE, 20])  # so that runs keep their best epoch
+IMAGES = np.random.default_rng(0).integers(0, 256, (len(PARTS), 3, 3, 1), np.uint8)
+DATASET = make_dataset("own", IMAGES, np.arange(len(PARTS)) % 2, PARTS, ["a", "b"])
 CONFIG = RunConfig(dataset="own", epochs=2, batch_size=10, learning_rate=0.01)
 WHICH = st.integers(0, 2)
 NAMES = st.sampled_from(["a", "b", "猫"])
