@@ -23,7 +23,7 @@ from ..runs.download import ensure_dataset, retried, train_and_watch, weights_no
 from ..state import address
 from ..state.choices import kept
 from ..state.clicks import action_button
-from ..state.widget_keys import key_showing
+from ..state.widget_keys import showing
 from ..text import plain
 from .dataset_figures import (
     PARTS,
@@ -185,10 +185,9 @@ def _page(count: int, each: int, subject: str) -> list[int]:
         marks = [f"{subject}-{number}" for number in range(1, pages + 1)]
         chosen = address.choice("data.page")
         page = marks.index(chosen) + 1 if chosen in marks else 1
-        key = key_showing(f"page-{subject}", page)
 
-        def turn() -> None:
-            address.choose("data.page", marks[st.session_state[key] - 1])
+        def turn(to: int) -> None:
+            address.choose("data.page", marks[to - 1])
 
-        st.pagination(pages, default=page, key=key, on_change=turn)
+        st.pagination(pages, default=page, **showing(f"page-{subject}", page, turn))
     return list(range(count)[(page - 1) * each : page * each])

@@ -17,7 +17,7 @@ from .. import navigation
 from ..faults import fragment
 from ..state import address
 from ..state.clicks import action_button
-from ..state.widget_keys import key_showing
+from ..state.widget_keys import showing
 from ..text import plain
 from .still_training import queue_note
 
@@ -37,14 +37,13 @@ def pick_run(title_row: DeltaGenerator) -> Run | None:
     chosen, labels = address.chosen_run_id(), run_labels(list(runs.values()))
     if runs:
         # The browser knows a choice by its label, so a renamed run needs a new widget.
-        key = key_showing(f"run-picker-{labels.get(chosen)}", chosen if chosen in runs else None)
+        name, shown = f"run-picker-{labels.get(chosen)}", chosen if chosen in runs else None
         title_row.selectbox(
             "Run",
             labels,
             list(labels).index(chosen) if chosen in runs else None,
             format_func=labels.__getitem__,
-            key=key,
-            on_change=lambda: address.choose_run_id(st.session_state[key] or chosen),
+            **showing(name, shown, lambda picked: address.choose_run_id(picked or chosen)),
             placeholder="Choose a run",
             label_visibility="collapsed",
             width=280,

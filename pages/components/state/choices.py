@@ -7,7 +7,7 @@ import streamlit as st
 from streamlit.elements.lib.mutable_tab_container import TabContainer
 
 from . import address
-from .widget_keys import key_showing
+from .widget_keys import showing
 
 
 def kept(widget: Callable[..., Any], label: str, name: str, default: Any, **arguments: Any) -> Any:
@@ -44,16 +44,15 @@ def kept_tabs(
 
 
 def _binding(name: str, value: Any, then: Callable[[], object] | None) -> dict[str, Any]:
-    key = key_showing(name, value)
     if name.endswith(".view") and address.choice(name) is None:
         address.choose(name, value)  # so that Back can return to it
 
-    def store() -> None:
-        address.choose(name, st.session_state[key])
+    def store(chosen: Any) -> None:
+        address.choose(name, chosen)
         if then:
             then()
 
-    return {"key": key, "on_change": store}
+    return showing(name, value, store)
 
 
 def _fitted(value: Any, default: Any, arguments: dict[str, Any]) -> Any:

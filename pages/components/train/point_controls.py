@@ -15,7 +15,7 @@ from engine.training.config import RunConfig
 from engine.training.recipes import moved_to
 
 from ..state import address
-from ..state.widget_keys import key_showing
+from ..state.widget_keys import showing
 from ..text import plain
 from .own_points import own_points
 
@@ -65,12 +65,10 @@ def _scattered(setting: str) -> Callable[[RunConfig, Any], RunConfig]:
 def _binding(
     name: str, value: object, change: Callable[[RunConfig, Any], RunConfig]
 ) -> dict[str, Any]:
-    key = key_showing(f"points-{name}", value)
-
-    def store() -> None:
+    def store(chosen: Any) -> None:
         try:
-            address.set_settings(change(address.settings(), st.session_state[key]))
+            address.set_settings(change(address.settings(), chosen))
         except GlassnetError as error:
             st.toast(plain(error), icon=":material/error:")
 
-    return {"key": key, "on_change": store}
+    return showing(f"points-{name}", value, store)

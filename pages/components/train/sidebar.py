@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ from ..faults import guard
 from ..figures.images import gallery
 from ..state import address
 from ..state.clicks import action_button
-from ..state.widget_keys import key_showing
+from ..state.widget_keys import showing
 from ..text import plain
 from .point_controls import network_controls, scatter_controls
 
@@ -164,17 +165,11 @@ def _controls(*names: str) -> None:
 
 
 def _binding(name: str, value: object, variant: str = "") -> dict[str, Any]:
-    key = key_showing(f"setting-{name}{variant}", value)
+    bound = showing(f"setting-{name}{variant}", value, partial(_change, name))
     label, explanation = FIELDS[name]["title"], FIELDS[name]["description"]
     if (example := st.session_state.get("sidebar-example", "image")) != "image":
         label, explanation = (re.sub("image|picture", example, s) for s in (label, explanation))
-    return {
-        "label": label,
-        "help": explanation,
-        "key": key,
-        "on_change": _change,
-        "args": [name, key],
-    }
+    return {"label": label, "help": explanation, **bound}
 
 
 def _control(name: str, choices: Sequence[str] | None = None) -> None:
@@ -205,8 +200,8 @@ def _control(name: str, choices: Sequence[str] | None = None) -> None:
         st.number_input(value=value, format="%g" if kind is float else None, **shared)
 
 
-def _change(name: str, key: str) -> None:
-    config, value = address.settings(), st.session_state[key]
+def _change(name: str, value: Any) -> None:
+    config = address.settings()
     try:
         if name == "preset":
             address.set_settings(preset_for(value, _dataset_for(value, config)))
