@@ -1,4 +1,4 @@
-"""Installing into a clean environment, outside the checkout and without TensorFlow: `make soak`.
+"""Installing afresh, outside the checkout, at first without TensorFlow: `make soak`.
 
 The README's way is tried on each `python3.N` that is on the path, or that pyenv has.
 """
@@ -51,11 +51,14 @@ def test_the_readmes_install_works_on_each_python(minor, clone, browser):
     light = [line for line in lines if not line.startswith("tensorflow")]
     (clone / "requirements.txt").write_text("\n".join(light))
     run("make", ".venv/run.stamp", f"PYTHON={python}", cwd=clone)
-    plan = run(pip, "install", "--dry-run", "-r", "whole.txt", cwd=clone).partition("Would install")
-    intel_mac = (sys.platform, os.uname().machine) == ("darwin", "x86_64")
-    assert ("tensorflow" in plan[2]) == (minor < 15 and not intel_mac)
     streamlit = (clone / ".venv/bin/streamlit", "run", "dashboard.py", "--server.port")
-    use(clone / ".venv/bin/glassnet", streamlit, clone, browser)
+    use(glassnet := clone / ".venv/bin/glassnet", streamlit, clone, browser)
+
+    run(pip, "install", "--no-compile", "-r", "whole.txt", cwd=clone)
+    intel_mac = (sys.platform, os.uname().machine) == ("darwin", "x86_64")
+    attempt = run if minor < 15 and not intel_mac else refusal
+    attempt(glassnet, "export", "linear-1", "--format", "keras", "--output", "m.keras", cwd=clone)
+    shutil.rmtree(clone)  # 2 GB
 
 
 @pytest.mark.parametrize("minor", [9, 10], ids="3.{}".format)
