@@ -56,7 +56,8 @@ class Run:
     @property
     def name(self) -> str:
         try:
-            return (self.folder / "name.txt").read_text("utf-8", "replace") or self.id
+            name = patiently((self.folder / "name.txt").read_bytes)
+            return name.decode(errors="replace") or self.id
         except OSError:
             return self.id
 
@@ -137,7 +138,7 @@ class Run:
         """A record array with the fields of Point: `run.curve()["val_accuracy"]`."""
         self.require()
         path = self.folder / "curve.bin"
-        data = path.read_bytes() if path.exists() else b""
+        data = patiently(path.read_bytes) if path.exists() else b""
         return np.frombuffer(data, CURVE, len(data) // CURVE.itemsize)
 
     def snapshots(self) -> list[int]:

@@ -1,21 +1,28 @@
 import io
+from collections import Counter
 from pathlib import Path
 
 from engine.system import files
 from engine.system.spreadsheet import write_csv
 
 
-def test_a_read_that_windows_refuses_for_a_moment_is_tried_again(tmp_path, monkeypatch):
-    refusals = [PermissionError(13, "Access is denied")] * 2
+def test_a_read_that_windows_refuses_for_a_moment_is_tried_again(trained, monkeypatch):
+    run, tries, really_open = trained("linear", epochs=1), Counter(), Path.open
 
-    def read(path):
-        if refusals:
-            raise refusals.pop()
-        return b'{"format": 1}'
+    def read():
+        return run.name, run.state(), run.curve().tobytes(), run.model().weights.tobytes()
 
-    monkeypatch.setattr(files, "RETRIES", 3)
-    monkeypatch.setattr(Path, "read_bytes", read)
-    assert files.read_json(tmp_path / "state.json", files.Versioned, "It").format == 1
+    def refuse_twice(path, *arguments, **options):
+        tries[path] += 1
+        if tries[path] % 3:
+            raise PermissionError(13, "Access is denied")
+        return really_open(path, *arguments, **options)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(files, "RETRIES", 3)
+        patch.setattr(Path, "open", refuse_twice)
+        found = read()
+    assert found == read()
 
 
 def test_numbers_are_not_formulas():
