@@ -71,7 +71,8 @@ def private(small, mnist, home):
     rows = slice(57_000, 61_000)
     parts = mnist.images[rows], mnist.labels[rows], mnist.parts[rows]
     write_dataset(make_dataset("private", *parts, mnist.info.classes), home / "datasets" / "own")
-    return small.replace(dataset="private", epochs=600)
+    epochs = 80 if sys.platform == "win32" else 600  # Wine trains about one in each leg
+    return small.replace(dataset="private", epochs=epochs)
 
 
 def training(sweep):
